@@ -1,0 +1,1 @@
+"""The problems that ship with mathmo, one folder a kind."""

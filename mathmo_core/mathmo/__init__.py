@@ -1,0 +1,1 @@
+"""An automated mathematical modeller."""

@@ -1,0 +1,3 @@
+from mathmo.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The bi-level search of the MATHMO paper."""

@@ -1,0 +1,139 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` stays quick."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import mathmo as api
+from mathmo.cli.options import ProblemCommand, flags
+from mathmo.errors import InputError, printable
+
+if TYPE_CHECKING:
+    from mathmo.run import Run
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(package_name="mathmo")
+def mathmo() -> None:
+    """Find a Pareto front of working mathematical models. Try: mathmo run tsp"""
+
+
+@mathmo.command()
+def problems() -> None:
+    """List the problems that can be run by name."""
+    from mathmo.registry import Registry
+
+    registry = Registry()
+    for adapter, _ in registry.adapters():
+        click.echo(f"{adapter.name:14}{adapter.summary}")
+    for warning in registry.warnings:
+        click.echo(warning, err=True)
+
+
+@mathmo.command(cls=ProblemCommand)
+@click.argument("problem")
+@click.argument("files", nargs=-1)
+@click.option("--out", metavar="RUN", help="A new folder for the run. [default: runs/PROBLEM-N]")
+@flags("iterations", "time", "timeout", "memory", "seed", "jobs", "strategy", "unconfined")
+def run(problem: str, files: tuple[str, ...], **options: Any) -> int:
+    """Search for a front of models.
+
+    PROBLEM is a name from `mathmo problems`, or a Python file that defines one. Put it before --help to see its own
+    options.
+    """
+    return _summarise(api.search(problem, *files, **options))
+
+
+@mathmo.command()
+@click.argument("run")
+@flags("iterations", "time", "jobs", "unconfined")
+def resume(run: str, **options: Any) -> int:
+    """Go on with a run, or extend it.
+
+    --iterations and --time count from where the run stands.
+    """
+    return _summarise(api.resume(run, **options))
+
+
+@mathmo.command()
+@click.argument("run")
+@flags("json")
+def show(run: str, as_json: bool) -> None:
+    """Print a run's front, even while it runs."""
+    if as_json:
+        click.echo(json.dumps(api.open_run(run).as_json(), indent=1))
+    else:
+        _summarise(api.open_run(run))
+
+
+@mathmo.command(cls=ProblemCommand)
+@click.argument("problem")
+@click.argument("files", nargs=-1)
+@click.option("--program", required=True, metavar="FILE.py", help="The program to score.")
+@flags("timeout", "memory", "unconfined", "json")
+def evaluate(problem: str, files: tuple[str, ...], as_json: bool, **options: Any) -> int:
+    """Score your own program on a problem."""
+    from mathmo.summary import duration
+
+    trial = api.evaluate(problem, *files, **options)
+    if as_json:
+        click.echo(json.dumps(trial.as_json(on_front=False), indent=1))
+    elif trial.ok:
+        scores = ", ".join(f"{name} {value:.8g}" for name, value in (trial.scores | trial.measures).items())
+        click.echo(printable(f"{trial.id}: {scores} (set-up {duration(trial.search.setup_seconds)})"))
+    else:
+        click.echo(printable(f"{trial.id}: {trial.status}: {trial.search.error}"))
+    return 0 if trial.ok else 1
+
+
+@mathmo.command()
+@click.argument("run")
+@flags("model", "output")
+def export(run: str, model: str | None, output: Path | None) -> None:
+    """Write a model as a file that runs without mathmo."""
+    opened = api.open_run(run)
+    _deliver(opened.export(model), output, opened)
+
+
+@mathmo.command()
+@click.argument("run")
+@click.argument("file")
+@flags("model", "output", "timeout", "memory", "unconfined")
+def apply(run: str, file: str, output: Path | None, **options: Any) -> None:
+    """Solve FILE with a model, and write the answer as CSV.
+
+    For a file that the run searched on, this writes the best solution that any model found.
+    """
+    from mathmo.tables import to_csv
+
+    opened = api.open_run(run)
+    _deliver(to_csv(opened.apply(file, **options)), output, opened, file)
+
+
+def _summarise(run: "Run") -> int:
+    from mathmo import summary
+
+    summary.show(run)
+    return 0 if run.front else 1
+
+
+def _deliver(text: str, output: Path | None, run: "Run", *inputs: str) -> None:
+    from mathmo.store import write_whole
+
+    if output is None or str(output) == "-":
+        click.echo(text.encode(), nl=False)
+        return
+    recipe = run.header.recipe
+    sources = [*inputs, str(run.folder / "run.json"), *([recipe.name, *recipe.files] if recipe else [])]
+    if output.exists() and any(Path(source).exists() and output.samefile(source) for source in sources):
+        raise InputError(f"Writing to {output} would overwrite an input. Choose another name.")
+    try:
+        if output.exists() and not output.is_file():  # a pipe or a device must not be replaced
+            output.write_bytes(text.encode())
+        else:
+            write_whole(output.resolve(), [text.encode()])
+    except OSError as error:
+        raise InputError(f"Cannot write {output}: {error.strerror}.") from None
+    click.echo(f"Wrote {output}", err=True)

@@ -1,0 +1,1 @@
+"""The roles in the loop: proposing programs and predicting their scores."""

@@ -1,0 +1,54 @@
+"""The built-in surrogate: for each family, a Gaussian process from settings to objectives."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mathmo.algorithm.history import History
+from mathmo.family import Family
+from mathmo.operators.proposer import members
+from mathmo.program import Program
+
+DRAWS, RECENT = 8, 100
+# Prior variances on the unit scale. The trend carries effects such as effort on time, and the bumps the rest.
+TREND, BUMPS, NOISE, BUMP_WIDTH = 0.1, 0.01, 0.001, 0.5
+
+
+class Regression:
+    def __init__(self, families: Sequence[Family]) -> None:
+        self.families = families
+
+    def predict(self, programs: Sequence[Program], history: History, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        # All candidates share the draws, so that luck does not rank them.
+        half = rng.standard_normal((DRAWS // 2, len(history.objectives)))
+        deviations, predictions = np.vstack([half, -half]), {}
+        for family in self.families:
+            wanted = [program for program in programs if (program.origin, program.name) == ("family", family.name)]
+            known = members(family, history.trials)[-RECENT:]
+            if wanted and known and history.succeeded:
+                seen = _features(family, [trial.program for trial in known])
+                means, spreads = posterior(seen, history.points(known), _features(family, wanted))
+                for program, mean, spread in zip(wanted, means, spreads, strict=True):
+                    predictions[program.identity] = mean + spread * deviations
+        return predictions
+
+
+def posterior(seen: np.ndarray, targets: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of each target and their common standard deviation, at the rows of `wanted`."""
+    centre, level = seen.mean(axis=0), targets.mean(axis=0)
+    seen, wanted = seen - centre, wanted - centre
+    between = _covariance(seen, wanted)
+    weights = np.linalg.solve(_covariance(seen, seen) + NOISE * np.eye(len(seen)), between)
+    variances = np.diag(_covariance(wanted, wanted)) - (weights * between).sum(axis=0)
+    return level + weights.T @ (targets - level), np.sqrt(np.maximum(variances, 0))
+
+
+def _covariance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    distances = ((first[:, None] - second[None]) ** 2).sum(axis=2)
+    return TREND * first @ second.T + BUMPS * np.exp(-distances / (2 * BUMP_WIDTH**2))
+
+
+def _features(family: Family, programs: Sequence[Program]) -> np.ndarray:
+    usual = (family.program({}) or programs[0]).settings
+    settings = [{**usual, **program.settings} for program in programs]
+    return np.array([[x for name, axis in family.space.items() for x in axis.encode(each[name])] for each in settings])

@@ -1,0 +1,68 @@
+"""A program: standalone source, and where it came from."""
+
+import hashlib
+import json
+import tokenize
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from mathmo import source
+from mathmo.errors import InputError
+
+Origin = Literal["family", "llm", "baseline", "user"]
+
+
+@dataclass(frozen=True)
+class Framework:
+    """A named approach, such as constraint programming. One arm of the bandit."""
+
+    name: str
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Program:
+    """Source that defines `solve`, or `fit` and `predict`, with the keyword arguments to call it with."""
+
+    name: str
+    source: str
+    framework: str = "your own"
+    origin: Origin = "user"
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    explanation: str = ""
+
+    @classmethod
+    def baseline(cls, name: str, framework: Framework, module: str, explanation: str = "", **settings: Any) -> Self:
+        return cls(name, source.standalone(module), framework.name, "baseline", settings, explanation)
+
+    @classmethod
+    def from_file(cls, file: str | Path) -> Self:
+        try:
+            with tokenize.open(file) as stream:
+                return cls(Path(file).stem, stream.read())
+        except OSError as error:
+            raise InputError(f"Cannot read {file}: {error.strerror}.") from None
+        except (SyntaxError, UnicodeError):
+            raise InputError(f"{file} is not Python source in UTF-8.") from None
+
+    @property
+    def code(self) -> str:
+        """The source with the settings written in."""
+        return source.with_settings(self.source, self.settings)
+
+    @property
+    def dependencies(self) -> frozenset[str]:
+        return source.imported_packages(self.source)
+
+    @property
+    def digest(self) -> str:
+        """Names the source alone, which all settings of a family share."""
+        return hashlib.sha256(self.source.encode(errors="replace")).hexdigest()[:24]
+
+    @property
+    def identity(self) -> str:
+        """Equal for programs that are the same model. Another seed does not make another model."""
+        settings = {name: value for name, value in self.settings.items() if name != "seed"}
+        return self.digest + json.dumps(settings, sort_keys=True)

@@ -1,0 +1,88 @@
+"""Reading and rewriting programs' source, without running it."""
+
+import ast
+import importlib.util
+import sys
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+
+@cache
+def standalone(module: str) -> str:
+    """The source of `module`, with each `from .sibling import ...` replaced by that sibling's code.
+
+    Families share helpers this way, and a program is still one file that needs nothing of ours.
+    """
+    seen, imports, bodies = set[str](), dict[str, None](), list[str]()
+
+    def gather(name: str) -> str:
+        seen.add(name)
+        spec = importlib.util.find_spec(name)
+        if spec is None or spec.origin is None:
+            raise ModuleNotFoundError(f"No module named {name!r}")
+        text = Path(spec.origin).read_text(encoding="utf-8")
+        tree, lines, start = ast.parse(text), text.splitlines(), 0
+        docstring = ast.get_docstring(tree)
+        for position, node in enumerate(tree.body):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                sibling = importlib.util.resolve_name("." * node.level + (node.module or ""), spec.parent)
+                if sibling not in seen:
+                    gather(sibling)
+            elif isinstance(node, ast.Import | ast.ImportFrom):
+                imports[ast.unparse(node)] = None
+            elif position or docstring is None:
+                break
+            start = node.end_lineno or start
+        bodies.append("\n".join(lines[start:]).strip("\n"))
+        return f'"""{docstring}"""\n\n' if docstring else ""
+
+    heading = gather(module)
+    return heading + "\n\n\n".join(["\n".join(imports), *bodies]).lstrip("\n") + "\n"
+
+
+@cache
+def imported_modules(source: str) -> tuple[str, ...]:
+    """Every dotted name that an import statement mentions. `from a import b` gives both `a` and `a.b`."""
+    names = dict[str, None]()
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names.update(dict.fromkeys(alias.name for alias in node.names))
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            names.update(dict.fromkeys([node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]))
+    return tuple(names)
+
+
+def imported_packages(source: str) -> frozenset[str]:
+    """The packages that `source` imports from outside the standard library."""
+    return frozenset(name.partition(".")[0] for name in imported_modules(source)) - sys.stdlib_module_names
+
+
+@cache
+def _keywords(source: str) -> dict[str, ast.expr]:
+    """The keyword-only parameters of `solve` or `fit`, which are a program's settings, with their defaults."""
+    return {
+        argument.arg: default
+        for node in ast.parse(source).body
+        if isinstance(node, ast.FunctionDef) and node.name in ("solve", "fit")
+        for argument, default in zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True)
+        if default is not None
+    }
+
+
+def default_settings(source: str) -> dict[str, Any]:
+    return {name: ast.literal_eval(default) for name, default in _keywords(source).items()}
+
+
+def with_settings(source: str, settings: Mapping[str, Any]) -> str:
+    """`source` with `settings` written in as the defaults."""
+    if not settings:
+        return source
+    lines = source.encode().splitlines(keepends=True)  # ast counts columns in bytes
+    for name, node in reversed(_keywords(source).items()):
+        if name in settings:
+            first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
+            before, after = lines[first][: node.col_offset], lines[last][node.end_col_offset :]
+            lines[first : last + 1] = [before + repr(settings[name]).encode() + after]
+    return b"".join(lines).decode()

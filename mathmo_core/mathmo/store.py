@@ -1,0 +1,198 @@
+"""The run folder. Each file appears whole or not at all, so a run can be read or killed at any moment.
+
+run.json            the format version, the problem's description and the settings
+trials/ID.json      one trial
+programs/HASH.py    source, shared by the trials of a family
+outputs/ID.SPLIT    a trial's output and fitted state for each instance, in the wire format
+"""
+
+import contextlib
+import dataclasses
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
+
+from mathmo import wire
+from mathmo.errors import InputError, Stopped
+from mathmo.objective import Objective, Rule
+from mathmo.problem import Instance, Problem
+from mathmo.registry import Recipe
+from mathmo.settings import Settings
+from mathmo.trial import Trial
+
+FORMAT = 1
+Split = Literal["search", "test"]
+
+
+@dataclass(frozen=True)
+class InstanceRecord:
+    name: str
+    fingerprint: str
+    optimum: float | None
+
+
+@dataclass(frozen=True)
+class ProblemRecord:
+    """What a run keeps of its problem: enough to read the run, and none of the data."""
+
+    name: str
+    description: str
+    kind: str
+    contract: str
+    objectives: list[Objective]
+    rule: Rule
+    packages: list[str]
+    search: list[InstanceRecord]
+    test: list[InstanceRecord]
+    context: dict[str, Any]
+    notes: list[str]
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        def records(instances: Iterable[Instance]) -> list[InstanceRecord]:
+            return [InstanceRecord(each.name, each.fingerprint, each.optimum) for each in instances]
+
+        kind = problem.kind
+        return cls(
+            *(problem.name, problem.description, kind.name, kind.contract, list(kind.objectives), kind.recommendation),
+            *(sorted(problem.allowed), records(problem.search), records(problem.test)),
+            *(dict(problem.context), list(problem.notes)),
+        )
+
+
+@dataclass(frozen=True)
+class Header:
+    problem: ProblemRecord
+    recipe: Recipe | None
+    settings: Settings
+    versions: dict[str, str]
+    finished: bool = False
+    warnings: list[str] = field(default_factory=list)
+    format: int = FORMAT
+
+
+HEADER, TRIAL = TypeAdapter(Header), TypeAdapter(Trial)
+
+
+class Store:
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+
+    @classmethod
+    def create(cls, folder: str | Path | None, header: Header) -> Self:
+        """A new run. Without a folder it goes in the first free `runs/NAME-N`."""
+        try:
+            store = cls(folder or _free_folder(Path("runs"), slug(header.problem.name)))
+            store.folder.mkdir(parents=True, exist_ok=True)
+            if any(store.folder.iterdir()):
+                raise FileExistsError
+            (store.folder / "trials").mkdir()  # of two commands that race here, one fails
+        except FileExistsError:
+            raise InputError(f"{folder} already exists. Choose another folder, or resume the run in it.") from None
+        except OSError as error:
+            raise InputError(f"Cannot make the run folder {error.filename}: {error.strerror}.") from None
+        store.save_header(header)
+        return store
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """Be the only writer. The system drops the lock of a process that is killed."""
+        try:
+            lock = FileLock(self.folder / "lock", timeout=0).acquire()
+        except Timeout:
+            raise InputError(f"Another command is writing to {self.folder}. Wait for it to end.") from None
+        except OSError as error:
+            raise InputError(f"Cannot write to {self.folder}: {error.strerror}.") from None
+        with lock:
+            yield
+
+    def header(self) -> Header:
+        try:
+            stored = json.loads((self.folder / "run.json").read_bytes())
+            newer = stored["format"] > FORMAT
+            header = None if newer else HEADER.validate_python(stored)
+        except OSError as error:
+            raise InputError(f"{self.folder} is not a run folder: cannot read run.json ({error.strerror}).") from None
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise InputError(f"{self.folder / 'run.json'} is damaged.") from None
+        if header is None:
+            raise InputError(f"{self.folder} has format {stored['format']}, from a newer mathmo. Upgrade to open it.")
+        return dataclasses.replace(header, settings=header.settings.model_copy(update={"unconfined": False}))
+
+    def save_header(self, header: Header) -> None:
+        self._write("run.json", [HEADER.dump_json(header, indent=1)])
+
+    def trials(self) -> tuple[list[Trial], list[Path]]:
+        """The trials in order, and the files of those that cannot be read."""
+        trials, damaged, sources = [], [], dict[str, str]()
+        for file in (self.folder / "trials").glob("*.json"):
+            try:
+                stored = json.loads(file.read_bytes())
+                digest = slug(stored["program"]["source"])
+                if digest not in sources:
+                    sources[digest] = (self.folder / "programs" / f"{digest}.py").read_bytes().decode()
+                stored["program"]["source"] = sources[digest]
+                trial = TRIAL.validate_python(stored)
+                if trial.program.digest != digest or trial.id != file.stem:
+                    raise ValueError("not what was scored")
+                trials.append(trial)
+            except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+                damaged.append(file)
+        return sorted(trials, key=lambda trial: (trial.number, trial.id)), sorted(damaged)
+
+    def save(self, trial: Trial, split: Split, outputs: list[dict[str, Any]]) -> None:
+        """The trial's own file goes last, so all that it points to is there."""
+        program = trial.program
+        self._write(f"programs/{program.digest}.py", [program.source.encode()])
+        if outputs:
+            self._write(f"outputs/{trial.id}.{split}", wire.encode(outputs))
+        stored = dataclasses.replace(trial, program=dataclasses.replace(program, source=program.digest))
+        self._write(f"trials/{trial.id}.json", [TRIAL.dump_json(stored)])
+
+    def outputs(self, trial: Trial, split: Split) -> list[dict[str, Any]]:
+        file = self.folder / "outputs" / f"{trial.id}.{split}"
+        try:
+            return wire.decode(bytearray(file.read_bytes()))
+        except (OSError, ValueError):
+            raise InputError(f"{file} is missing or damaged.") from None
+
+    def _write(self, name: str, parts: wire.Parts) -> None:
+        try:
+            (self.folder / name).parent.mkdir(exist_ok=True)
+            write_whole(self.folder / name, parts)
+        except OSError as error:
+            raise Stopped(f"Cannot write to {self.folder}: {error.strerror}.") from None
+
+
+def write_whole(file: Path, parts: wire.Parts) -> None:
+    """Replace `file` in one step, or leave it as it was."""
+    draft = file.with_name(f".{file.name}.{os.getpid()}.part")
+    try:
+        with draft.open("wb") as stream:
+            stream.writelines(parts)
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def slug(text: str) -> str:
+    """`text` made safe as a file name and as a word in a command."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:40].strip("-") or "model"
+
+
+def _free_folder(parent: Path, name: str) -> Path:
+    number = 0
+    while True:
+        number += 1
+        with contextlib.suppress(FileExistsError):
+            (parent / f"{name}-{number}").mkdir(parents=True)
+            return parent / f"{name}-{number}"

@@ -1,0 +1,16 @@
+"""The one reader of users' files, and the one writer of tables. Part of the public API."""
+
+from mathmo.tables.columns import find_column, labels, numbers, require_column
+from mathmo.tables.files import is_table, name_of, read_table, read_text, to_csv
+
+__all__ = [
+    "find_column",
+    "is_table",
+    "labels",
+    "name_of",
+    "numbers",
+    "read_table",
+    "read_text",
+    "require_column",
+    "to_csv",
+]

@@ -1,0 +1,85 @@
+"""A trial: a program and how it did. Failure is a status, never a number."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from mathmo.program import Program
+
+Status = Literal["ok", "error", "timeout", "memory", "forbidden", "infeasible"]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The objectives' values, further measures that are only shown, and standard errors of either, all by name."""
+
+    values: dict[str, float] = field(default_factory=dict)
+    measures: dict[str, float] = field(default_factory=dict)
+    errors: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Result:
+    """One program on one split."""
+
+    status: Status
+    error: str = ""
+    scores: Scores = field(default_factory=Scores)
+    by_instance: dict[str, list[float]] = field(default_factory=dict)
+    proved: list[bool] = field(default_factory=list)
+    """For each instance, whether a built-in solver proved its answer optimal."""
+    setup_seconds: float = 0.0
+    """What imports and compiling cost on a cold start."""
+    wall_seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Trial:
+    id: str
+    number: int
+    """Counts the search's own trials from 1. Baselines are 0."""
+    program: Program
+    search: Result
+    test: Result | None = None
+    predicted: dict[str, float] | None = None
+    """What the surrogate expected."""
+    elapsed: float = 0.0
+    """Seconds of search before it finished."""
+
+    @property
+    def status(self) -> Status:
+        return self.search.status
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "ok"
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return self.search.scores.values
+
+    @property
+    def measures(self) -> dict[str, float]:
+        return self.search.scores.measures
+
+    @property
+    def test_scores(self) -> dict[str, float] | None:
+        return self.test.scores.values if self.test and self.test.status == "ok" else None
+
+    def as_json(self, on_front: bool) -> dict[str, Any]:
+        """The form that `show --json` and `evaluate --json` print."""
+        return {
+            "id": self.id,
+            "framework": self.program.framework,
+            "origin": self.program.origin,
+            "status": self.status,
+            "error": self.search.error or None,
+            "on_front": on_front,
+            "scores": self.scores,
+            "test_scores": self.test_scores,
+            "measures": self.measures,
+            "test_measures": self.test and self.test.scores.measures,
+            "standard_errors": self.search.scores.errors,
+            "setup_seconds": self.search.setup_seconds,
+            "settings": dict(self.program.settings),
+            "explanation": self.program.explanation,
+        }

@@ -1,0 +1,98 @@
+"""Putting a model to use: as a file of its own, or on new input."""
+
+import json
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+from mathmo.errors import InputError, Stopped, printable
+from mathmo.evaluation import checked, runner_for
+from mathmo.problem import Instance, Kind, Problem
+from mathmo.registry import Registry
+from mathmo.run import Run
+from mathmo.runner.process import Failure
+from mathmo.settings import Settings
+from mathmo.trial import Trial
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def export(run: Run, trial: Trial) -> str:
+    program = trial.program
+    scores = ", ".join(f"{each.name} {trial.scores[each.name]:.6g}" for each in run.objectives)
+    paragraphs = [
+        f"Model {trial.id} ({program.framework}) for {run.problem.name}, found by mathmo. It scored {scores}.",
+        program.explanation,
+        run.problem.contract,
+        f"It needs: {', '.join(sorted(program.dependencies)) or 'only Python'}.",
+    ]
+    # Names and explanations must stay comments, whatever line breaks or encoding declarations they hold.
+    texts = [printable(paragraph) for paragraph in paragraphs if paragraph]
+    heading = "\n#\n".join(textwrap.fill(text, 118, initial_indent="# ", subsequent_indent="# ") for text in texts)
+    code = f"# coding: utf-8\n{heading}\n\n{program.code.rstrip()}\n"
+    if (fitted := _fitted(run, trial)) is not None:
+        state = json.dumps(fitted, default=lambda array: {"__array__": array.tolist(), "dtype": array.dtype.str})
+        code += FITTED.format(state=repr(state))
+    return code
+
+
+FITTED = '''
+
+def fitted():
+    """The state that mathmo fitted and scored, to pass to `predict`."""
+    import json
+
+    import numpy
+
+    def restore(item):
+        return numpy.array(item["__array__"], item["dtype"]) if "__array__" in item else item
+
+    return json.loads({state}, object_hook=restore)
+'''
+
+
+def apply(run: Run, file: Any, model: str | None, **given: Any) -> "pd.DataFrame":
+    trial, registry, settings = run.model(model), Registry(), Settings.given(**given)
+    kind = _kind(run, registry)
+    if not (kind.read and kind.table):
+        raise InputError(f"The kind {kind.name!r} reads no files. Use `mathmo export` and call the model yourself.")
+    instance = kind.read(file, **run.problem.context)
+    known = [record.fingerprint for record in run.problem.search]
+    try:
+        if instance.query is None and instance.fingerprint in known:
+            index = known.index(instance.fingerprint)
+            output = run.outputs((trial if model else _best_on(run, index) or trial).id)[index]
+        else:
+            problem = Problem(
+                run.problem.name, run.problem.description, kind, [instance], packages=run.problem.packages
+            )
+            output = _solve(run, trial, problem, instance, registry, settings)
+        return kind.table(instance, checked(kind.check, instance, output))
+    except Failure as failure:
+        raise Stopped(f"{trial.id} failed on this input ({failure.status}): {failure}") from None
+
+
+def _solve(run: Run, trial: Trial, problem: Problem, instance: Instance, registry: Registry, settings: Settings) -> Any:
+    with runner_for(problem, registry, settings) as runner, runner.load(trial.program, None, timed=False) as loaded:
+        if instance.query is not None and not instance.inputs:  # nothing to refit on
+            return loaded.predict(_fitted(run, trial), instance.query)
+        return loaded.run(instance).output
+
+
+def _fitted(run: Run, trial: Trial) -> Any:
+    """The last fit that was scored. A kind puts its largest fit last."""
+    return run.store.outputs(trial, "test" if trial.test_scores else "search")[-1]["fitted"]
+
+
+def _best_on(run: Run, index: int) -> Trial | None:
+    first = run.objectives[0]
+    scored = [trial for trial in run.trials if first.name in trial.search.by_instance]
+    return min(scored, key=lambda trial: first.sign * trial.search.by_instance[first.name][index], default=None)
+
+
+def _kind(run: Run, registry: Registry) -> Kind:
+    if kind := registry.kind(run.problem.kind):
+        return kind
+    if recipe := run.header.recipe:
+        return registry.problem(recipe.name, recipe.files, recipe.options).kind
+    raise InputError(f"No installed plugin defines the kind {run.problem.kind!r}. Use `mathmo export` instead.")

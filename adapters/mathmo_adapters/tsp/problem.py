@@ -1,0 +1,92 @@
+"""The tsp kind: its contract and scorer, and its problems."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mathmo import SECONDS, Infeasible, Instance, Kind, Objective, Problem
+from mathmo_adapters.instance_files import instances
+
+from .geometry import euclidean
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CONTRACT = (
+    "solve(distances, coordinates) returns a list or array that holds each of the n cities, numbered from 0, exactly "
+    "once, in visiting order. The tour closes by itself. distances is an n x n float64 numpy array, where "
+    "distances[i, j] is the cost from i to j and need not equal distances[j, i]. coordinates is an n x 2 float64 "
+    "array, or None; only distances counts for the score."
+)
+
+
+def check(instance: Instance, output: Any) -> np.ndarray:
+    tour, cities = np.asarray(output), len(instance.inputs["distances"])
+    if tour.ndim != 1 or tour.dtype.kind not in "iuf":
+        raise Infeasible("a tour must be a flat list of city numbers")
+    if len(tour) != cities:
+        raise Infeasible(f"the tour has {len(tour)} entries for {cities} cities")
+    if len(missed := np.setdiff1d(np.arange(cities), tour)):
+        raise Infeasible(f"the tour misses city {missed[0]}")
+    return tour.astype(np.int32)
+
+
+def legs(instance: Instance, tour: np.ndarray) -> np.ndarray:
+    return np.asarray(instance.inputs["distances"])[tour, np.roll(tour, -1)]
+
+
+def length(instance: Instance, tour: np.ndarray) -> float:
+    return math.fsum(legs(instance, tour))  # exact, so one tour has one length wherever it starts
+
+
+def uniform(cities: int, rng: np.random.Generator, name: str = "") -> Instance:
+    points = rng.random((cities, 2))
+    return Instance({"distances": euclidean(points), "coordinates": points}, name=name)
+
+
+def stand_in(like: Instance, rng: np.random.Generator) -> Instance:
+    made_up = uniform(10, rng)
+    return Instance({**made_up.inputs, "coordinates": None}) if like.inputs["coordinates"] is None else made_up
+
+
+def read(file: Any) -> Instance:
+    from .reader import read_map  # pandas is slow to import, and generated maps do without
+
+    return read_map(file)
+
+
+def table(instance: Instance, tour: np.ndarray) -> pd.DataFrame:
+    """The tour from the file's first city on. `city` counts from 0, and `name` is the file's own label."""
+    import pandas as pd
+
+    tour = np.roll(tour, -tour.argmin())
+    return pd.DataFrame({"city": tour, "name": np.take(instance.answers, tour), "to_next": legs(instance, tour)})
+
+
+KIND = Kind(
+    "tsp",
+    CONTRACT,
+    [Objective("length", "min", length, "The length of the round trip", scale="gap"), SECONDS],
+    check=check,
+    stand_in=stand_in,
+    read=read,
+    table=table,
+    packages=("numpy", "scipy", "numba", "ortools", "pyomo", "highspy"),
+    seconds=30,
+)
+
+
+def build(*files: Any, test: Sequence[Any] = (), optimum: float | None = None) -> Problem:
+    description = "Find the shortest round trip that visits every city once."
+    if files or len(test) or optimum is not None:
+        search, sealed = instances(lambda file: [read(file)], files, test, optimum)
+        return Problem("tsp", description, KIND, search, sealed, notes=[each.name for each in [*search, *sealed]])
+    rng = np.random.default_rng(2026)
+    sizes = [*np.linspace(30, 50, 10).round().astype(int)] * 2
+    maps = [uniform(cities, rng, f"uniform {cities}") for cities in sizes]
+    note = "10 generated maps of 30 to 50 cities in the unit square, and 10 more sealed for the test."
+    return Problem("tsp", description, KIND, maps[:10], maps[10:], notes=[note])

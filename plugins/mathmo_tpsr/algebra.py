@@ -120,7 +120,7 @@ def _product(operands: list[Expression]) -> Expression:
         for factor in factors:
             base, exponent = _base_and_exponent(factor)
             like[repr(base)] = base, exponent + like.get(repr(base), (base, 0.0))[1]
-    powers = [pair for _, pair in sorted(like.items(), key=lambda item: (item[1][1] < 0, "['var'" != item[0][:6]))]
+    powers = [pair for _, pair in sorted(like.items(), key=lambda item: (item[1][1] < 0, item[0][:6] != "['var'"))]
     factors = [base if exponent == 1 else ["pow", base, exponent] for base, exponent in powers if exponent]
     return _join("add", _spread_out(_scaled(coefficient, factors)), 0.0) if coefficient else 0.0
 

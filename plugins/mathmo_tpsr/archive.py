@@ -8,6 +8,7 @@ from mathmo_tpsr.fitting import EXACT, THOROUGH, Care, Data, Fit, Formula
 from mathmo_tpsr.tokens import Skeleton
 
 PAPER_LENGTH_SCALE = 200  # L in Eq. 2.
+SHORT = 20
 
 
 class Archive:
@@ -20,7 +21,10 @@ class Archive:
         self.count = 0  # Fits made.
 
     def exact(self) -> bool:
-        return self.lowest_error <= EXACT
+        """Whether the search can stop. A long formula can be a close imitation, so it must match the last digits."""
+        if self.lowest_error > EXACT:
+            return False
+        return any(fit.error <= (EXACT if size <= SHORT else 1e-22) for size, fit in self.best_by_size.items())
 
     def fit(self, formula: Formula, care: Care) -> Fit:
         """Fit a formula and record it; return the best fit that its skeleton has had."""

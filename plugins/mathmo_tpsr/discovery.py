@@ -17,7 +17,7 @@ from mathmo_tpsr.features import BAG_ROWS
 from mathmo_tpsr.fitting import Data
 from mathmo_tpsr.hybrid import HybridSearch
 from mathmo_tpsr.planning import plan
-from mathmo_tpsr.polish import Equation, Polisher, best_supported, pareto_front
+from mathmo_tpsr.polish import Equation, Polisher, pareto_front
 from mathmo_tpsr.settings import Settings
 from mathmo_tpsr.tokens import Array
 from mathmo_tpsr.transformer import pretrained
@@ -61,13 +61,13 @@ def discover(
         if settings.method == "hybrid":
             HybridSearch(archive, backbone or pretrained(), settings).run()
             front = _front(archive, polisher, mean)
-            return Discovery(front, best_supported(front, rows), rows, archive.count)
+            return Discovery(front, polisher.best_supported(front, rng), rows, archive.count)
 
         queries = _decode_bags(archive, table, backbone or pretrained(), settings)
         # The baselines choose by fit alone; the tree search by its reward.
         winner = max(archive.fits, key=partial(archive.reward, brevity=settings.brevity * (settings.method == "tpsr")))
         forms = [polisher.rounded(equation) for equation in polisher.equations(archive.fits[winner].formula)]
-        best = best_supported(forms or [mean], rows)
+        best = polisher.best_supported(forms or [mean], rng)
         return Discovery(_front(archive, polisher, mean), best, rows, archive.count, queries)
 
 
@@ -112,4 +112,5 @@ def _decode_bags(archive: Archive, table: Table, backbone: Backbone, settings: S
 
 def _front(archive: Archive, polisher: Polisher, mean: Equation) -> list[Equation]:
     candidates = [equation for fit in archive.front() for equation in polisher.equations(fit.formula)]
-    return pareto_front([polisher.rounded(equation) for equation in pareto_front([mean, *candidates])])
+    rows = len(polisher.table.target)
+    return pareto_front([polisher.rounded(equation) for equation in pareto_front([mean, *candidates], rows)], rows)

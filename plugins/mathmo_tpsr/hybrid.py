@@ -11,8 +11,6 @@ from collections.abc import Iterable
 from functools import cached_property, partial
 from random import Random
 
-import numpy as np
-
 from mathmo_tpsr.archive import Archive
 from mathmo_tpsr.backbones import Backbone
 from mathmo_tpsr.decoding import Decoder
@@ -22,17 +20,16 @@ from mathmo_tpsr.growth import insertions
 from mathmo_tpsr.planning import plan
 from mathmo_tpsr.settings import Settings
 from mathmo_tpsr.terms import Terms, compound_terms, evaluate_terms, simple_terms, sparse_sums, subtrees, variables_of
-from mathmo_tpsr.tokens import FIRST_POWER, FIRST_VARIABLE
+from mathmo_tpsr.tokens import FIRST_VARIABLE
 from mathmo_tpsr.views import View, views
 
 ROUNDS = 6
 SAMPLES = 32
 TEMPERATURE = 1.2
-STEPS = 40  # Formulas improved in a round.
-POOLED_STEPS = 120
+SEPARATE_STEPS, POOLED_STEPS = 240, 120  # A step tries the neighbours of one formula.
 MAX_SIZE = 64
 INSERTIONS, PRUNINGS, MUTATIONS = 6, 5, 14  # Fits in a step.
-AGEING = 0.3
+AGEING = 0.3  # Added to the logarithm of a formula's error, in the queue, each time it is taken.
 
 
 class Population:
@@ -52,7 +49,7 @@ class Population:
 
     def take(self, random: Random) -> Fit:
         """The best formula within a random size. Each turn costs it some priority."""
-        limit = max(min(self.queues), 6 * (MAX_SIZE / 6 * 0.8) ** (random.random() ** 0.7))
+        limit = max(min(self.queues), 6 * 8.5 ** (random.random() ** 0.7))  # From 6 to 51.
         size = min((size for size in self.queues if size <= limit), key=lambda s: self.queues[s][0][0] + 0.015 * s)
         loss, fit = self.queues[size][0]
         heapq.heapreplace(self.queues[size], (loss + AGEING, fit))
@@ -66,40 +63,42 @@ class HybridSearch:
         self.random = Random(int(self.rng.integers(2**62)))  # Much faster than numpy for one draw at a time.
         self.variables = variables_of(self.data)
         self.donors = list(self.variables)
-        # A fit costs more on more rows.
-        self.pace = min(self.settings.effort, 1) * min(1, 500 / (300 + len(self.data.target)))
 
     def run(self) -> None:
         for variable in self.variables:
             self.archive.fit(variable, WARM)
-        rounds = math.ceil(ROUNDS * max(self.settings.effort, 1 / ROUNDS) ** (1 if self.settings.effort > 1 else 0.5))
+        # Effort buys both more rounds and longer ones. Rows make each fit dearer, so they shorten the rounds.
+        rounds = max(1, round(ROUNDS * math.sqrt(self.settings.effort)))
+        pace = self.settings.effort * min(1, 500 / (300 + len(self.data.target)))
         for number, view in zip(range(rounds), views(self.archive), strict=False):
-            fits = self.propose(view, with_tree_search=number == 0)
+            fits = self.propose(view) if number else self.plan()
             if not self.archive.exact():
                 fits += self.combine(view)
-            self.improve(fits, STEPS)
+            self.improve(fits, pace * SEPARATE_STEPS / rounds)
             if self.archive.exact():
                 break
-        self.improve(self.archive.fits.values(), POOLED_STEPS * max(self.settings.effort, 1))
+        self.improve(self.archive.fits.values(), pace * POOLED_STEPS)
         self.shorten()
 
-    def propose(self, view: View, with_tree_search: bool) -> list[Fit]:
-        """Fit what the backbone makes of a view."""
-        rows, order = self.rng.permutation(len(view.target)), self.rng.permutation(len(self.variables))
-        if with_tree_search:
-            order.sort()
-        decoder = Decoder(self.backbone.policy(self.data.inputs[rows][:, order], view.target[rows]), len(order))
-        renamed = dict(zip(range(FIRST_VARIABLE, FIRST_POWER), (order + FIRST_VARIABLE).tolist(), strict=False))
-        skeletons = decoder.beam_search((), 1) if with_tree_search else []
-        if skeletons and self.archive.fit_once(skeletons[0]) and self.archive.exact():
-            return []
-        skeletons += decoder.sample(SAMPLES, self.rng, TEMPERATURE)
-        if with_tree_search:
+    def plan(self) -> list[Fit]:
+        """Greedy decoding and, unless that is exact, the tree search seeded with samples."""
+        decoder = Decoder(self.backbone.policy(self.data.inputs, self.data.target), len(self.variables))
+        (greedy,) = decoder.beam_search((), 1)
+        self.archive.fit_once(greedy)
+        if not self.archive.exact():
+            seeds = [greedy, *decoder.sample(SAMPLES, self.rng, TEMPERATURE)]
             reward = partial(self.archive.reward, brevity=self.settings.brevity)
-            plan(decoder, reward, self.settings, skeletons, self.archive.exact)
-            return list(self.archive.fits.values())
+            plan(decoder, reward, self.settings, seeds, self.archive.exact)
+        return list(self.archive.fits.values())
+
+    def propose(self, view: View) -> list[Fit]:
+        """Samples for a view. Another bag of rows and another order of columns make the backbone think afresh."""
+        rows, order = self.rng.permutation(len(view.target)), self.rng.permutation(len(self.variables))
+        decoder = Decoder(self.backbone.policy(self.data.inputs[rows][:, order], view.target[rows]), len(order))
+        renamed = dict(enumerate((order + FIRST_VARIABLE).tolist(), FIRST_VARIABLE))
+        skeletons = decoder.sample(SAMPLES, self.rng, TEMPERATURE)
         formulas = (Formula.of(*(renamed.get(token, token) for token in skeleton)) for skeleton in skeletons)
-        return [self.archive.fit(view.restore(formula), THOROUGH) for formula in formulas]
+        return self.fit_all(map(view.restore, formulas), THOROUGH)
 
     def combine(self, view: View) -> list[Fit]:
         """Fit sparse sums of the library's terms, with and without the terms discovered so far."""
@@ -110,7 +109,7 @@ class HybridSearch:
 
     def improve(self, fits: Iterable[Fit], steps: float) -> None:
         population = Population(fits)
-        for step in range(math.ceil(steps * self.pace)):
+        for step in range(math.ceil(steps)):
             if self.archive.exact() or not population.queues:
                 return
             if step % 10 == 0:

@@ -13,7 +13,10 @@ from mathmo_tpsr.algebra import simplify, to_expression
 from mathmo_tpsr.columns import Table
 from mathmo_tpsr.fitting import EXACT, FINAL, Data, Formula
 
-SIZE_PENALTY = 2.5  # What a node must earn, in units of twice the log-likelihood.
+# What an equation must earn to pay for each, in units of twice the log-likelihood.
+SIZE_PENALTY, CONSTANT_PENALTY, POLE_PENALTY = 2.3, 1.0, 15.0
+SIGNIFICANT = 5.0
+PROBES = 1000
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,11 @@ class Equation:
     @property
     def size(self) -> int:
         return equations.size(self.expression)
+
+    @property
+    def constants(self) -> int:
+        """How many numbers were fitted. Signs, ones, and whole and half exponents do not count."""
+        return sum(1 for _ in _numbers(self.expression))
 
     def __str__(self) -> str:
         return equations.to_text(self.expression)
@@ -80,33 +88,48 @@ class Polisher:
                     break
         return self.simplified(equation)
 
+    def best_supported(self, front: list[Equation], rng: np.random.Generator) -> Equation:
+        """The lowest information criterion. It charges for size, the more so on few rows, and for nearby poles."""
+        target, rows = self.table.target, len(self.table.target)
+        own, other = rng.integers(rows, size=(2, PROBES))
+        probes = {
+            name: (x[own] + rng.uniform(-0.1, 0.5, PROBES) * (x[other] - x[own])).clip(x.min(), x.max())
+            for name, x in self.table.columns.items()
+        }
 
-def pareto_front(candidates: list[Equation]) -> list[Equation]:
-    """The equations that no other matches in both size and error, smallest first."""
+        def criterion(equation: Equation) -> float:
+            between_rows = equations.evaluate(equation.expression, probes) / self.table.unit
+            tame = (np.abs(between_rows - (target.min() + target.max()) / 2) < 1.5 * np.ptp(target)).all()
+            cost = SIZE_PENALTY * equation.size + CONSTANT_PENALTY * equation.constants
+            crowding = rows / max(rows - equation.size / 2, 0.5)
+            return rows * math.log(max(equation.error, EXACT)) + cost * crowding + (0 if tame else POLE_PENALTY)
+
+        # With as many constants as rows, any shape fits.
+        return min([equation for equation in front if equation.constants < rows - 1] or front[:1], key=criterion)
+
+
+def pareto_front(candidates: list[Equation], rows: int) -> list[Equation]:
+    """One equation for each size that improves on all smaller ones, smallest first."""
+
+    def rank(equation: Equation) -> tuple[int, float]:
+        # Within a size, x^2 beats x^2.01 unless the extra constant is significant.
+        return equation.size, rows * math.log(max(equation.error, EXACT)) + SIGNIFICANT * equation.constants
+
     front: list[Equation] = []
-    for equation in sorted(candidates, key=lambda equation: (equation.size, equation.error)):
-        if not front or max(equation.error, EXACT) < front[-1].error:
+    for equation in sorted(candidates, key=rank):
+        if not front or (equation.size > front[-1].size and max(equation.error, EXACT) < front[-1].error):
             front.append(equation)
     return front
 
 
-def best_supported(front: list[Equation], rows: int) -> Equation:
-    """The equation with the lowest information criterion, which charges for size, the more so on few rows."""
-
-    def criterion(equation: Equation) -> float:
-        crowding = rows / max(rows - equation.size / 2, 0.5)
-        return rows * math.log(max(equation.error, EXACT)) + SIZE_PENALTY * equation.size * crowding
-
-    return min(front, key=criterion)
-
-
 def _numbers(expression: Expression, path: tuple[int, ...] = ()) -> Iterator[tuple[tuple[int, ...], float]]:
-    """Each constant with its position, leaving out whole and half exponents."""
+    """Each constant with its position, leaving out 1, -1, and whole and half exponents."""
     if not isinstance(expression, list):
-        yield path, expression
+        yield from [(path, expression)] if abs(expression) != 1 else []
     elif expression[0] != "var":
         for index, operand in enumerate(expression[1:], 1):
-            if not (expression[0] == "pow" and index == 2 and np.isscalar(operand) and 2 * operand % 1 == 0):
+            is_exponent = expression[0] == "pow" and index == 2 and not isinstance(operand, list)
+            if not (is_exponent and 2 * operand % 1 == 0):
                 yield from _numbers(operand, (*path, index))
 
 

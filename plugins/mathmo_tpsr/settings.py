@@ -12,7 +12,7 @@ class Settings:
     """The defaults from `brevity` on are those of the paper's Table 2."""
 
     method: str = "hybrid"
-    effort: float = 1.0  # Multiplies the hybrid search's counts of samples and edits.
+    effort: float = 1.0  # Multiplies the hybrid search's work when no fit is exact.
     brevity: float = 0.1  # lambda
     exploration: float = 1.0  # beta
     top_k: int = 3

@@ -79,8 +79,8 @@ def ours(problem: Problem, settings: Settings | None = None, blind: bool = False
     return Outcome(score, found.best.size, seconds, found.fits, found.queries or np.nan)
 
 
-def paper(**changes: Any) -> Method:
-    return partial(ours, settings=replace(PAPER, **changes))
+def paper(blind: bool = False, **changes: Any) -> Method:
+    return partial(ours, settings=replace(PAPER, **changes), blind=blind)
 
 
 def operon(problem: Problem, seconds: int = OPERON_SECONDS) -> Outcome:
@@ -221,15 +221,15 @@ def report(label: str, outcomes: Sequence[Outcome]) -> None:
 
 
 def decoders(bench: Bench) -> None:
-    methods = {
+    methods: dict[str, Method] = {
         "Greedy": paper(method="greedy"),
         "Beam of 10": paper(method="beam"),
         "10 samples": paper(method="sampling"),
         "100 samples": paper(method="sampling", candidates=100),
         "TPSR": paper(),
         "Default": ours,
-        "Blind prior, greedy": partial(paper(method="greedy"), blind=True),
-        "Blind prior, TPSR": partial(paper(), blind=True),
+        "Blind prior, greedy": paper(blind=True, method="greedy"),
+        "Blind prior, TPSR": paper(blind=True),
         "Blind prior, default": partial(ours, blind=True),
     }
     bench.compare("Decoders and backbones, on Feynman", bench.load(feynman), methods)
@@ -242,7 +242,7 @@ def caches(bench: Bench) -> None:
 
 
 def sweep(bench: Bench, symbol: str, setting: str, values: Sequence[float]) -> None:
-    methods = {f"{symbol} = {value}": paper(**{setting: value}) for value in values}
+    methods = {f"{symbol} = {value}": paper(False, **{setting: value}) for value in values}
     bench.compare(f"TPSR by {symbol}, on Feynman", bench.load(feynman), methods)
 
 

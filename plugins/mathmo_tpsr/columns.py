@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from mathmo.equations import Expression
 from mathmo_tpsr.tokens import MAX_VARIABLES, Array
 
-ENOUGH_ROWS = 30
+ENOUGH_ROWS, MOST_ROWS = 30, 20_000
 
 
 class Table(NamedTuple):
@@ -48,7 +48,7 @@ def checked(inputs: ArrayLike, target: ArrayLike, names: Sequence[str] | None) -
 
 def prepare(x: Array, y: Array, names: list[str], rng: np.random.Generator) -> Table:
     """Rows with a gap are left out while enough remain, since a filled gap would spoil an exact law."""
-    rows = rng.permutation(np.flatnonzero(~np.isnan(y)))
+    rows = rng.permutation(np.flatnonzero(~np.isnan(y)))[:MOST_ROWS]
     x, y = x[rows], y[rows]
     gaps = np.isnan(x)
     enough = min(ENOUGH_ROWS, len(y) / 2)

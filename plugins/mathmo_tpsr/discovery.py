@@ -22,7 +22,7 @@ from mathmo_tpsr.settings import Settings
 from mathmo_tpsr.tokens import Array
 from mathmo_tpsr.transformer import pretrained
 
-SEARCH_ROWS = 1000  # Structures are compared on this many rows; the front is then refitted on all.
+SEARCH_ROWS = 1000  # Structures are compared on this many rows; the front is then refitted on the whole table.
 GOOD_ENOUGH = 0.01  # The paper opens no further bag once R2 passes 0.99.
 
 

@@ -16,6 +16,7 @@ from mathmo_tpsr.fitting import EXACT, FINAL, Data, Formula
 # What an equation must earn to pay for each, in units of twice the log-likelihood.
 SIZE_PENALTY, CONSTANT_PENALTY, POLE_PENALTY = 2.3, 1.0, 15.0
 SIGNIFICANT = 5.0
+CLOSE = 1e-9  # Short of an exact fit, an error below this is not worth a longer equation.
 PROBES = 1000
 
 
@@ -56,7 +57,7 @@ class Polisher:
                 return
             values = data.subtree_values(fitted)
             scale, offset = (self.table.unit * number for number in data.scale_and_offset(values[0]))
-            if math.isfinite(scale + offset):
+            if math.isfinite(scale + offset) and not np.isinf(fitted.constants).any():
                 tree = to_expression(fitted, values, self.table.leaves)
                 equation = self.simplified(self.score(["add", ["mul", scale, tree], offset]))
                 if equation.error < math.inf:
@@ -102,7 +103,8 @@ class Polisher:
             tame = (np.abs(between_rows - (target.min() + target.max()) / 2) < 1.5 * np.ptp(target)).all()
             cost = SIZE_PENALTY * equation.size + CONSTANT_PENALTY * equation.constants
             crowding = rows / max(rows - equation.size / 2, 0.5)
-            return rows * math.log(max(equation.error, EXACT)) + cost * crowding + (0 if tame else POLE_PENALTY)
+            error = EXACT if equation.error <= EXACT else equation.error + CLOSE
+            return rows * math.log(error) + cost * crowding + (0 if tame else POLE_PENALTY)
 
         # With as many constants as rows, any shape fits.
         return min([equation for equation in front if equation.constants < rows - 1] or front[:1], key=criterion)

@@ -42,8 +42,8 @@ class Network(nn.Module):
     def forward(self, points: Tensor, variables: Tensor, tokens: Tensor) -> Tensor:
         """The logits of each token, given those before it."""
         memory = torch.cat([self._embed("v", variables) + self.named["vid"], self._embed("p", points)], dim=1)
-        for layer in range(self.layers):
-            memory = self._feed_forward(f"e{layer}", self._self_attention(f"e{layer}", memory, causal=False))
+        for layer in (f"e{index}" for index in range(self.layers)):
+            memory = self._feed_forward(layer, self._self_attention(layer, memory, causal=False))
         memory = _normalise(memory)
         earlier = functional.pad(tokens[:, :-1], (1, 0), value=START)
         states = functional.embedding(earlier, self.named["tok"]) + self.named["pos"][: tokens.shape[1]]

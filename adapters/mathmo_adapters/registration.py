@@ -15,19 +15,25 @@ INSTANCE_FILES = (
 )
 
 
+def adapter(name: str, summary: str, module: str, options: Sequence[mathmo.Option] = ()) -> mathmo.Adapter:
+    """A problem that `build` in this module of the package makes."""
+
+    def build(*files: Any, **given: Any) -> mathmo.Problem:
+        return import_module(f"mathmo_adapters.{module}").build(*files, **given)
+
+    return mathmo.Adapter(name, summary, build, options)
+
+
 class Bundled:
-    def __init__(self, name: str, summary: str, options: Sequence[mathmo.Option] = ()) -> None:
-        self.name, self.summary, self.options = name, summary, options
+    def __init__(self, name: str, *adapters: mathmo.Adapter) -> None:
+        self.name, self.adapters = name, adapters
 
     def _load(self, module: str) -> Any:
         return import_module(f"mathmo_adapters.{self.name}.{module}")
 
-    def _build(self, *files: Any, **options: Any) -> mathmo.Problem:
-        return self._load("problem").build(*files, **options)
-
     @mathmo.hookimpl
     def mathmo_problems(self) -> list[mathmo.Adapter]:
-        return [mathmo.Adapter(self.name, self.summary, self._build, self.options)]
+        return list(self.adapters)
 
     @mathmo.hookimpl
     def mathmo_kind(self, name: str) -> mathmo.Kind | None:

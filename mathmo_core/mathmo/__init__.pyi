@@ -1,3 +1,4 @@
+from .api import add as add
 from .api import evaluate as evaluate
 from .api import resume as resume
 from .api import search as search
@@ -10,11 +11,13 @@ from .family import Range as Range
 from .hooks import Adapter as Adapter
 from .hooks import Option as Option
 from .hooks import hookimpl as hookimpl
+from .objective import INTERPRETABILITY as INTERPRETABILITY
 from .objective import SECONDS as SECONDS
 from .objective import Objective as Objective
 from .objective import Rule as Rule
 from .problem import Instance as Instance
 from .problem import Kind as Kind
+from .problem import Outcome as Outcome
 from .problem import Problem as Problem
 from .program import Framework as Framework
 from .program import Program as Program
@@ -23,5 +26,9 @@ from .registry import load_problem as load_problem
 from .registry import problems as problems
 from .run import Run as Run
 from .run import open_run as open_run
+from .structure import Equation as Equation
+from .structure import Layer as Layer
+from .structure import Picture as Picture
+from .structure import Structure as Structure
 from .trial import Scores as Scores
 from .trial import Trial as Trial

@@ -1,27 +1,24 @@
-"""Starting, resuming and one-off scoring. The command line is a thin layer over these."""
+"""Starting, resuming and steering runs, and one-off scoring. The command line is a thin layer over these."""
 
 import contextlib
+import dataclasses
+import os
 import platform
-import shlex
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
-from mathmo.algorithm.loop import bilevel_search
 from mathmo.algorithm.strategies import STRATEGIES
-from mathmo.algorithm.study import Study
-from mathmo.errors import InputError, Stopped, unknown
-from mathmo.evaluation import measure, runner_for
-from mathmo.operators.proposer import FamilyProposer
-from mathmo.operators.surrogate import Regression
+from mathmo.errors import InputError, unknown
+from mathmo.evaluation import judged, measure, runner_for
+from mathmo.operators.judge import StructureJudge
 from mathmo.problem import Problem
 from mathmo.program import Program
-from mathmo.progress import Progress
 from mathmo.registry import Recipe, Registry
 from mathmo.run import Run
-from mathmo.runner.runner import Runner
+from mathmo.session import check_searchable, session
 from mathmo.settings import Settings
 from mathmo.store import Header, ProblemRecord, Store, slug
 from mathmo.trial import Trial
@@ -37,14 +34,17 @@ def search(
     """
     registry = Registry()
     problem, recipe, settings = _understand(problem, files, options, registry)
-    if settings.iterations is None and settings.time is None:
-        settings = settings.model_copy(update={"time": problem.kind.seconds})
-    if not registry.families(problem) and settings.iterations != 0:
-        raise InputError(f"No family solves the kind {problem.kind.name!r}. Give the problem one.")
-    header = Header(ProblemRecord.of(problem), recipe, settings, _versions(problem))
-    store = Store.create(out, header)
-    with store.writing():
-        return _complete(Run(store), problem, settings, registry, progress)
+    check_searchable(problem, settings, registry)
+    store = Store.create(out, Header(ProblemRecord.of(problem), recipe, settings, _versions(problem)))
+    run = Run(store)
+    try:
+        with store.writing(), session(run, problem, settings, registry, progress) as work:
+            work.complete()
+    except InputError:
+        if not run.trials and not run.usage.tokens:  # so that the corrected command can use the same folder
+            store.discard()
+        raise
+    return run
 
 
 def resume(
@@ -60,108 +60,96 @@ def resume(
 
     Pass `problem` if the run was started from a Problem or a DataFrame, which a folder cannot hold.
     """
-    store, registry, more = Store(folder), Registry(), Settings.given(iterations=iterations, time=time)
-    recipe = store.header().recipe
-    if problem is None:
-        if recipe is None:
-            raise InputError("This run's problem was defined in Python. Go on with mathmo.resume(folder, problem).")
-        problem = registry.problem(recipe.name, recipe.files, recipe.options)
-    with store.writing():
-        run, record = Run(store), ProblemRecord.of(problem)
-        if _identity(record) != _identity(run.problem):
-            raise InputError(f"The data or objectives have changed since {folder} was started. Start a new run.")
-        stored = run.header.settings.model_dump()
+    more, registry = Settings.given(iterations=iterations, time=time), Registry()
+    with _reopened(folder, problem, registry) as (run, problem):
+        budget = {}
         if iterations is not None or time is not None:
-            stored["iterations"] = None if more.iterations is None else run.iterations + more.iterations
-            stored["time"] = None if more.time is None else run.elapsed + more.time
-        elif run.header.finished:
-            return run
-        settings = Settings.given(**stored | {name: value for name, value in changes.items() if value is not None})
-        return _complete(run, problem, settings, registry, progress)
+            budget["iterations"] = None if more.iterations is None else run.iterations + more.iterations
+            budget["time"] = None if more.time is None else run.elapsed + more.time  # type: ignore[assignment]
+        with session(run, problem, _changed(run, problem, changes, budget), registry, progress) as work:
+            work.complete()
+    return run
+
+
+def add(folder: str | Path, program: Program | str | Path, problem: Problem | None = None, **changes: Any) -> Trial:
+    """Score your own model on the same terms as the others, and keep it in the run."""
+    program, registry = _own(program), Registry()
+    with (
+        _reopened(folder, problem, registry) as (run, problem),
+        session(run, problem, _changed(run, problem, changes, {}), registry, visible=False) as work,
+    ):
+        return work.add(program)
 
 
 def evaluate(problem: Problem | str | Path, *files: Any, program: Program | str | Path, **options: Any) -> Trial:
     """Score one program on the search instances, on the same terms as a run. Nothing is stored."""
-    registry = Registry()
-    program = program if isinstance(program, Program) else Program.from_file(program)
+    program, registry = _own(program), Registry()
     problem, _, settings = _understand(problem, files, options, registry)
     with runner_for(problem, registry, settings) as runner:
-        return Trial(slug(program.name), 0, program, measure(program, problem, problem.search, runner)[0])
+        evaluation = measure(program, problem, problem.search, runner)
+    if all(StructureJudge.can_score(objective) for objective in problem.kind.objectives if objective.criterion):
+        evaluation = judged(evaluation, program, problem.kind, StructureJudge())
+    return Trial(slug(program.name), 0, program, evaluation.result)
+
+
+def _own(program: Program | str | Path) -> Program:
+    return dataclasses.replace(program, origin="user") if isinstance(program, Program) else Program.from_file(program)
 
 
 def _understand(
     problem: Problem | str | Path, files: tuple[Any, ...], options: dict[str, Any], registry: Registry
 ) -> tuple[Problem, Recipe | None, Settings]:
     settings = Settings.given(**{name: options[name] for name in options if name in Settings.model_fields})
+    options = {
+        name: options[name] for name in options if name not in Settings.model_fields and options[name] is not None
+    }
+    recipe = None
+    if not isinstance(problem, Problem):
+        recipe = Recipe.of(problem, files, options)
+        problem = registry.problem(problem, files, options)
+    elif options:
+        raise unknown("setting", min(options), Settings.model_fields)
+    elif files:
+        raise InputError("A Problem brings its own instances, so it takes no files.")
+    return problem, recipe, _checked(settings, problem)
+
+
+def _checked(settings: Settings, problem: Problem) -> Settings:
     if settings.strategy not in STRATEGIES:
         raise unknown("strategy", settings.strategy, STRATEGIES)
-    options = {
-        name: value for name, value in options.items() if name not in Settings.model_fields and value is not None
-    }
-    if not isinstance(problem, Problem):
-        return registry.problem(problem, files, options), Recipe.of(problem, files, options), settings
-    if options:
-        raise unknown("setting", min(options), Settings.model_fields)
-    if files:
-        raise InputError("A Problem brings its own instances, so it takes no files.")
-    return problem, None, settings
-
-
-def _complete(run: Run, problem: Problem, settings: Settings, registry: Registry, visible: bool) -> Run:
-    """Baselines, then the search, then the sealed test: whatever of them is still to do."""
-    families = registry.families(problem)
-    with _resumable(run), runner_for(problem, registry, settings) as runner, Progress(run, visible) as progress:
-        unconfined = [f"Programs ran unconfined, and times are wall-clock: {runner.obstacle}."] * bool(runner.obstacle)
-        run.revise([*registry.warnings, *unconfined], settings=settings, finished=False)
-        study = Study(run, problem, settings, runner, FamilyProposer(families), Regression(families), progress.trial)
-        with _pool(runner, settings.jobs) as pool:
-            progress.stage("Baselines")
-            scored = {trial.program.name for trial in run.baselines}
-            list(pool.map(study.evaluate, [each for each in registry.baselines(problem) if each.name not in scored]))
-            progress.stage("Searching")
-            bilevel_search(study, pool)
-        if problem.test:
-            with _pool(runner, settings.jobs) as pool:
-                progress.stage("Sealed test")
-                due = {trial.id: trial for trial in [*run.front, *run.baselines] if trial.ok and not trial.test}
-                list(pool.map(study.test, sorted(due.values(), key=lambda trial: -trial.search.wall_seconds)))
-        run.revise(finished=True)
-    return run
+    objectives = [objective.name for objective in problem.kind.objectives]
+    for name in settings.bounds.keys() - objectives:
+        raise unknown("objective", name, objectives)
+    if not settings.llm:
+        return settings
+    address = settings.base_url or os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
+    with contextlib.suppress(ValueError):
+        parts = urlsplit(address)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not set("@?") & set(address):
+            return settings.model_copy(update={"base_url": address})
+    raise InputError("The base URL must look like http://localhost:8000/v1. A key goes in OPENAI_API_KEY, not in it.")
 
 
 @contextlib.contextmanager
-def _pool(runner: Runner, threads: int) -> Iterator[Executor]:
-    """Threads that tend programs. Leaving it drops whatever is still running."""
-    pool = ThreadPoolExecutor(threads)
-    try:
-        yield pool
-    finally:
-        runner.cancelled.set()
-        pool.shutdown(cancel_futures=True)
-        runner.cancelled.clear()
+def _reopened(folder: str | Path, problem: Problem | None, registry: Registry) -> Iterator[tuple[Run, Problem]]:
+    store = Store(folder)
+    recipe = store.header().recipe
+    if problem is None:
+        if recipe is None:
+            raise InputError("This run's problem was defined in Python. Go on with mathmo.resume(folder, problem).")
+        problem = registry.problem(recipe.name, recipe.files, recipe.options)
+    with store.writing():
+        run = Run(store)
+        if ProblemRecord.of(problem).identity != run.problem.identity:
+            raise InputError(f"The data or objectives have changed since {folder} was started. Start a new run.")
+        yield run, problem
 
 
-@contextlib.contextmanager
-def _resumable(run: Run) -> Iterator[None]:
-    advice = f"Finished trials are saved. Go on with: mathmo resume {shlex.quote(str(run.folder))}"
-    try:
-        try:
-            yield
-        except OSError as error:  # such as a full temporary folder
-            raise Stopped(f"{error}.") from error
-    except (Stopped, KeyboardInterrupt) as error:
-        error.add_note(advice)
-        raise
-
-
-def _identity(problem: ProblemRecord) -> list[Any]:
-    """What must not change for old and new scores to be comparable."""
-    objectives = [(objective.name, objective.direction) for objective in problem.objectives]
-    return [
-        problem.kind,
-        objectives,
-        [[each.fingerprint for each in split] for split in (problem.search, problem.test)],
-    ]
+def _changed(run: Run, problem: Problem, changes: dict[str, Any], budget: dict[str, Any]) -> Settings:
+    changes = {name: value for name, value in changes.items() if value is not None}
+    if changes.get("llm", run.header.settings.llm) != run.header.settings.llm:
+        raise InputError("A run keeps the LLM that it began with, so that its scores stay comparable. Start a new run.")
+    return _checked(Settings.given(**run.header.settings.model_dump() | changes | budget), problem)
 
 
 def _versions(problem: Problem) -> dict[str, str]:

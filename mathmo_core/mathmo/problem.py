@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from mathmo.family import Family
     from mathmo.program import Program
+    from mathmo.structure import Picture, Structure
     from mathmo.trial import Scores
 
 
@@ -28,7 +29,8 @@ class Instance:
 
     A program gets `solve(*inputs.values())`. With a `query` it is a fitted model instead: one process runs
     `fit(*inputs.values())`, and another runs `predict(fitted, *query.values())`. `answers` never leave the host.
-    `optimum` is the best possible value of the first objective, where that is known.
+    `optimum` is the best possible value of the first objective, where that is known. For `apply` to use the stored
+    fit, a kind reads a file as a query with no inputs.
     """
 
     inputs: Mapping[str, Any]
@@ -46,6 +48,17 @@ class Instance:
         return digest.hexdigest()
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """What one model gave for some instances: its checked outputs and its fitted states."""
+
+    instances: Sequence[Instance]
+    outputs: Sequence[Any]
+    fitted: Sequence[Any]
+    searched: Scores | None = None
+    """The model's search scores, once it has them."""
+
+
 @dataclass(frozen=True, eq=False)
 class Kind:
     """An input and output contract. Families match on its name, so they serve every problem of the kind."""
@@ -58,14 +71,21 @@ class Kind:
     """Raises `Infeasible`, or returns the output in the form that is scored and stored."""
     stand_in: Callable[[Instance, np.random.Generator], Instance] | None = None
     """Makes up a small instance with the types of the given one and none of its values, to warm programs up on."""
-    score: Callable[[Sequence[Instance], Sequence[Any]], Scores] | None = None
+    score: Callable[[Outcome], Scores] | None = None
     """Scores all outputs together, for objectives that are no mean over instances. Vetoes by raising `Infeasible`."""
     read: Callable[..., Instance] | None = None
     """`read(file, **problem.context)` makes the instance that `apply` solves."""
-    table: Callable[[Instance, Any], pd.DataFrame] | None = None
-    """Lays an output out as the table that `apply` writes."""
+    table: Callable[[Outcome], pd.DataFrame] | None = None
+    """Lays the output for that one instance out as the table that `apply` writes."""
+    describe: Callable[[Outcome], Structure | None] = lambda outcome: None
+    """The equations or rules of the last instance's fit."""
+    pictures: Callable[[Outcome], Sequence[Picture]] = lambda outcome: ()
     packages: Sequence[str] = ("numpy", "scipy", "numba")
     rule: Rule | None = None
+    also: Mapping[str, Rule] = field(default_factory=dict)
+    """Other models to point out, from among all that work, by what to call them."""
+    shown: Sequence[str] = ()
+    """Measures that get a column in the summary."""
     seconds: float = 30.0
     """How long the built-in search runs when it is given no budget."""
 
@@ -74,7 +94,7 @@ class Kind:
         if not names or len(set(names)) < len(names):
             raise InputError(f"The kind {self.name!r} needs at least one objective, and no two with the same name.")
         for objective in self.objectives:
-            if objective != SECONDS and not (objective.measure or self.score):
+            if objective != SECONDS and not (objective.measure or objective.criterion or self.score):
                 raise InputError(f"The objective {objective.name!r} needs a measure(instance, output).")
 
     @property
@@ -86,7 +106,7 @@ class Kind:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """What a run searches models for."""
+    """What a run searches models for. An LLM is sent the description, so it may name columns but no values."""
 
     name: str
     description: str

@@ -32,6 +32,8 @@ class Program:
     origin: Origin = "user"
     settings: Mapping[str, Any] = field(default_factory=dict)
     explanation: str = ""
+    declared: tuple[str, ...] = ()
+    """Packages that its author says it needs. They are checked like its imports, and never installed."""
 
     @classmethod
     def baseline(cls, name: str, framework: Framework, module: str, explanation: str = "", **settings: Any) -> Self:
@@ -54,7 +56,7 @@ class Program:
 
     @property
     def dependencies(self) -> frozenset[str]:
-        return source.imported_packages(self.source)
+        return source.imported_packages(self.source).union(self.declared)
 
     @property
     def digest(self) -> str:

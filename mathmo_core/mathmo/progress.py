@@ -1,6 +1,6 @@
 """Live progress on standard error: a status line in a terminal or notebook, and a line a trial everywhere."""
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from rich.console import Console
 from rich.progress import Progress as Display
@@ -11,15 +11,22 @@ from mathmo.run import Run
 from mathmo.summary import scores_line
 from mathmo.trial import Trial
 
+if TYPE_CHECKING:
+    from mathmo.llm.ledger import Ledger
+
 
 class Progress:
-    def __init__(self, run: Run, visible: bool) -> None:
-        self._run, self._stage = run, ""
+    def __init__(self, run: Run, visible: bool, ledger: "Ledger | None") -> None:
+        self._run, self._ledger, self._stage = run, ledger, ""
         self._console = Console(stderr=True, quiet=not visible, highlight=False, markup=False, emoji=False)
         live = visible and (self._console.is_terminal or self._console.is_jupyter)
-        columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+        columns = (
+            SpinnerColumn(),
+            TimeElapsedColumn(),
+            TextColumn("{task.description} {task.fields[usage]}", markup=False),
+        )
         self._display = Display(*columns, console=self._console, transient=True, disable=not live, refresh_per_second=4)
-        self._task = self._display.add_task("")
+        self._task = self._display.add_task("", usage=ledger.usage if ledger else "")
 
     def __enter__(self) -> Self:
         problem = self._run.problem
@@ -43,7 +50,8 @@ class Progress:
     def trial(self, trial: Trial) -> None:
         outcome = scores_line(trial, self._run.objectives) if trial.ok else f"{trial.status}: {trial.search.error:.200}"
         on_front = trial.id in {member.id for member in self._run.front}
-        self.say(f" {'+' if on_front else ' '} {trial.id:24} {outcome}", "" if on_front else "dim")
+        spent = f" [{self._ledger.usage}]" if self._ledger and trial.program.origin == "llm" else ""
+        self.say(f" {'+' if on_front else ' '} {trial.id:24} {outcome}{spent}", "" if on_front else "dim")
         self._refresh()
 
     def _refresh(self) -> None:
@@ -51,5 +59,5 @@ class Progress:
         done = f"{run.iterations} of {settings.iterations}" if settings.iterations else run.iterations
         clock = f", {run.elapsed:.0f} of {settings.time:.0f} s" if settings.time else ""
         self._display.update(
-            self._task, description=f"{self._stage}: {done} trials{clock}, {len(run.front)} on the front"
+            self._task, description=f"{self._stage}: {done} trials{clock}, {len(run.front)} on the front."
         )

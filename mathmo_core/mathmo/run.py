@@ -12,8 +12,11 @@ import numpy as np
 from mathmo import pareto
 from mathmo.errors import InputError, unknown
 from mathmo.objective import Objective
+from mathmo.operators.judge import blend
+from mathmo.recommendation import Comparison, compare, excess, pick
 from mathmo.store import Split, Store
-from mathmo.trial import Trial
+from mathmo.trial import Evaluation, Trial
+from mathmo.usage import Usage
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +31,10 @@ class Run:
     def __init__(self, store: Store) -> None:
         self.store, self.folder, self.header = store, store.folder, store.header()
         self.problem, self.objectives = self.header.problem, self.header.problem.objectives
-        self.trials, self._damaged = store.trials()
+        stored, self._damaged = store.trials()
+        self._stored = {trial.id: trial for trial in stored}
+        self._subjective = next((objective.name for objective in self.objectives if objective.criterion), "")
+        self._derive()
 
     def __repr__(self) -> str:
         return (
@@ -43,7 +49,9 @@ class Run:
 
     @property
     def iterations(self) -> int:
-        return sum(trial.program.origin in ("family", "llm") for trial in self.trials)
+        """The trials that count against `--iterations`: the LLM's where there is one, or else the families'."""
+        origin = "llm" if self.header.settings.llm else "family"
+        return sum(trial.program.origin == origin for trial in self.trials)
 
     @property
     def elapsed(self) -> float:
@@ -63,28 +71,54 @@ class Run:
 
     @property
     def recommended(self) -> Trial | None:
-        """The pick of the kind's rule, from search scores alone."""
-        rule, front = self.problem.rule, self.front
-        if not front:
-            return None
-        best = min(front, key=lambda trial: self._cost(trial, rule.by))
-        slack = rule.margin * abs(self._cost(best, rule.by)) + rule.standard_errors * best.search.scores.errors.get(
-            rule.by, 0
-        )
-        close = [trial for trial in front if self._cost(trial, rule.by) <= self._cost(best, rule.by) + slack]
-        return min(close, key=lambda trial: self._cost(trial, rule.then or rule.by))
+        """The front member that the kind's rule picks, from search scores alone."""
+        front = self.front
+        return pick(self.problem.rule, front, self.objectives, self.header.settings.bounds) if front else None
 
-    def _cost(self, trial: Trial, name: str) -> float:
-        """A score with smaller as better. A measure that is no objective is taken to be a loss."""
-        return (trial.measures | trial.scores)[name] * next(
-            (each.sign for each in self.objectives if each.name == name), 1
-        )
+    @property
+    def picks(self) -> dict[str, Trial]:
+        """The other models that the kind points out, by what it calls them."""
+        working, bounds = [trial for trial in self.trials if trial.ok], self.header.settings.bounds
+        return {
+            name: pick(rule, working, self.objectives, bounds) for name, rule in self.problem.also.items() if working
+        }
+
+    @property
+    def comparison(self) -> Comparison | None:
+        """The recommended model against the best baseline."""
+        best, name = self.recommended, self.problem.rule.by
+        name = name if best and name in (best.test or best.search).scores.everything else self.objectives[0].name
+        return compare(best, self.baselines, name, self.objectives) if best else None
+
+    @property
+    def usage(self) -> Usage:
+        return Usage.of(self.store.exchanges())
+
+    @property
+    def operators(self) -> dict[str, str]:
+        """Who filled each role. The families' trials are always screened by the built-in surrogate."""
+        settings = self.header.settings
+        llm = settings.llm and f"LLM {settings.llm}"
+        both = " and ".join(filter(None, ["built-in" * settings.families, llm]))
+        judged = {"judge": llm or "built-in"} if any(objective.criterion for objective in self.objectives) else {}
+        return {"proposer": both, "surrogate": both if settings.estimates else "built-in", **judged}
+
+    def surrogate_errors(self, origin: str) -> dict[str, float]:
+        """For each objective, the NRMSE of the predictions for trials of this origin (equation 8)."""
+        scored = [trial for trial in self.trials if trial.ok and trial.predicted and trial.program.origin == origin]
+        errors = {}
+        for objective in self.objectives if len(scored) > 1 else ():
+            pairs = np.array([[(each.predicted or {})[objective.name], each.scores[objective.name]] for each in scored])
+            predicted, real = np.log(np.maximum(pairs.T, 1e-12)) if objective.scale == "log" else pairs.T
+            if np.ptp(real):
+                errors[objective.name] = float(np.sqrt(np.mean((predicted - real) ** 2)) / np.ptp(real))
+        return errors
 
     def optima(self, split: Split) -> list[float] | None:
         """The best possible first objective on each instance, if all are known or have been proved."""
         first: Objective = self.objectives[0]
         results = [getattr(trial, split) for trial in self.trials]
-        results = [result for result in results if result and first.name in result.by_instance]
+        results = [result for result in results if result and first.name in result.scores.by_instance]
         optima = []
         for index, instance in enumerate(getattr(self.problem, split)):
             if instance.optimum is not None:
@@ -92,7 +126,7 @@ class Run:
             elif any(result.proved[index] for result in results):
                 # Solvers prove to a tolerance, so another trial may be better in the last digits.
                 optima.append(
-                    first.sign * min(first.sign * result.by_instance[first.name][index] for result in results)
+                    first.sign * min(first.sign * result.scores.by_instance[first.name][index] for result in results)
                 )
             else:
                 return None
@@ -103,16 +137,21 @@ class Run:
         first, optima = self.objectives[0], self.optima(split)
         results = {trial.id: getattr(trial, split) for trial in self.trials}
         return {
-            name: float(np.mean(first.sign * np.subtract(result.by_instance[first.name], optima) / np.abs(optima)))
+            name: float(
+                np.mean(first.sign * np.subtract(result.scores.by_instance[first.name], optima) / np.abs(optima))
+            )
             for name, result in results.items()
-            if optima and result and first.name in result.by_instance
+            if optima and result and first.name in result.scores.by_instance
         }
 
     @property
     def warnings(self) -> list[str]:
         failed_tests = [(trial.id, trial.test) for trial in self.trials if trial.test and trial.test.status != "ok"]
+        best = self.recommended
+        broken = best and excess(best, self.objectives, self.header.settings.bounds)
         return [
             *self.header.warnings,
+            *(["No model keeps within the bounds, so the nearest is recommended."] if broken else []),
             *(["The run has not finished, so its front may change."] if not self.header.finished else []),
             *(f"{name} failed the sealed test ({test.status}): {test.error}" for name, test in failed_tests),
             *(f"{file} is damaged and is left out." for file in self._damaged),
@@ -130,6 +169,11 @@ class Run:
             "recommended": recommended and recommended.id,
             "front": front,
             "warnings": self.warnings,
+            "notes": self.problem.notes,
+            "picks": {name: trial.id for name, trial in self.picks.items()},
+            "operators": self.operators,
+            "surrogate_nrmse": {origin: self.surrogate_errors(origin) for origin in ("family", "llm")},
+            "usage": dataclasses.asdict(self.usage) if self.header.settings.llm else None,
             "trials": [
                 trial.as_json(trial.id in front) | {"gap": gaps.get(trial.id), "test_gap": test_gaps.get(trial.id)}
                 for trial in self.trials
@@ -147,7 +191,7 @@ class Run:
 
     def outputs(self, trial_id: str, split: Split = "search") -> list[Any]:
         """What a model returned for each instance."""
-        return [each["output"] for each in self.store.outputs(self.model(trial_id), split)]
+        return self.store.outputs(self.model(trial_id), split)[0]
 
     def export(self, model: str | None = None) -> str:
         """A model as Python source that runs without mathmo."""
@@ -161,10 +205,35 @@ class Run:
 
         return apply(self, file, model, **settings)
 
-    def record(self, trial: Trial, split: Split, outputs: list[dict[str, Any]]) -> None:
-        self.store.save(trial, split, outputs)
-        others = (other for other in self.trials if other.id != trial.id)
-        self.trials = sorted([*others, trial], key=lambda each: (each.number, each.id))
+    def prefer(self, better: str, worse: str) -> None:
+        """Record that you find one model better than another on the subjective criterion."""
+        if not self._subjective:
+            raise InputError(f"{self.problem.name} has no subjective objective, so there is nothing to prefer on.")
+        if self.model(better).id == self.model(worse).id:
+            raise InputError("Name two different models.")
+        with self.store.writing():
+            self.header = self.store.header()
+            others = [pair for pair in self.header.preferences if {*pair} != {better, worse}]  # a change of mind
+            self.revise(preferences=[*others, (better, worse)])
+        self._derive()
+
+    def as_stored(self, trial_id: str) -> Trial:
+        """With the judge's own subjective score."""
+        return self._stored[trial_id]
+
+    def record(self, trial: Trial, split: Split, evaluation: Evaluation) -> None:
+        self.store.save(trial, split, evaluation)
+        self._stored[trial.id] = trial
+        self._derive()
+
+    def _derive(self) -> None:
+        """Blend the user's preferences into the subjective scores."""
+        trials, name = dict(self._stored), self._subjective
+        judged = {trial.id: trial.scores[name] for trial in trials.values() if name in trial.scores}
+        if choices := [pair for pair in self.header.preferences if judged.keys() >= {*pair}]:
+            for trial_id, value in blend(judged, choices).items():
+                trials[trial_id] = trials[trial_id].with_score(name, value)
+        self.trials = sorted(trials.values(), key=lambda trial: (trial.elapsed, trial.id))
 
     def revise(self, warnings: Iterable[str] = (), **changes: Any) -> None:
         kept = list(dict.fromkeys([*self.header.warnings, *warnings]))

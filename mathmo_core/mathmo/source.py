@@ -86,3 +86,21 @@ def with_settings(source: str, settings: Mapping[str, Any]) -> str:
             before, after = lines[first][: node.col_offset], lines[last][node.end_col_offset :]
             lines[first : last + 1] = [before + repr(settings[name]).encode() + after]
     return b"".join(lines).decode()
+
+
+def without_commentary(source: str) -> str:
+    """With no comments, docstrings or sentences in strings, so that a program cannot argue its own case."""
+
+    class Silencer(ast.NodeTransformer):
+        def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
+            return None if isinstance(node.value, ast.Constant | ast.JoinedStr) else self.generic_visit(node)
+
+        def visit_Constant(self, node: ast.Constant) -> ast.AST:
+            wordy = isinstance(node.value, str | bytes) and (len(node.value.split()) > 2 or len(node.value) > 40)
+            return ast.Constant("...") if wordy else node
+
+    tree = Silencer().visit(ast.parse(source))
+    for node in ast.walk(tree):
+        if getattr(node, "body", None) == []:
+            node.body = [ast.Pass()]  # type: ignore[attr-defined]
+    return ast.unparse(tree)

@@ -4,6 +4,8 @@ run.json            the format version, the problem's description and the settin
 trials/ID.json      one trial
 programs/HASH.py    source, shared by the trials of a family
 outputs/ID.SPLIT    a trial's output and fitted state for each instance, in the wire format
+pictures/           what the report draws for each trial
+llm.jsonl           each request to an LLM and its reply
 """
 
 import contextlib
@@ -25,7 +27,8 @@ from mathmo.objective import Objective, Rule
 from mathmo.problem import Instance, Problem
 from mathmo.registry import Recipe
 from mathmo.settings import Settings
-from mathmo.trial import Trial
+from mathmo.structure import Picture
+from mathmo.trial import Evaluation, Trial
 
 FORMAT = 1
 Split = Literal["search", "test"]
@@ -48,6 +51,8 @@ class ProblemRecord:
     contract: str
     objectives: list[Objective]
     rule: Rule
+    also: dict[str, Rule]
+    shown: list[str]
     packages: list[str]
     search: list[InstanceRecord]
     test: list[InstanceRecord]
@@ -61,10 +66,26 @@ class ProblemRecord:
 
         kind = problem.kind
         return cls(
-            *(problem.name, problem.description, kind.name, kind.contract, list(kind.objectives), kind.recommendation),
-            *(sorted(problem.allowed), records(problem.search), records(problem.test)),
-            *(dict(problem.context), list(problem.notes)),
+            name=problem.name,
+            description=problem.description,
+            kind=kind.name,
+            contract=kind.contract,
+            objectives=list(kind.objectives),
+            rule=kind.recommendation,
+            also=dict(kind.also),
+            shown=list(kind.shown),
+            packages=sorted(problem.allowed),
+            search=records(problem.search),
+            test=records(problem.test),
+            context=wire.plain(dict(problem.context)),
+            notes=list(problem.notes),
         )
+
+    @property
+    def identity(self) -> list[Any]:
+        """What must not change for old and new scores to be comparable."""
+        objectives = [(objective.name, objective.direction) for objective in self.objectives]
+        return [self.kind, objectives, [[each.fingerprint for each in split] for split in (self.search, self.test)]]
 
 
 @dataclass(frozen=True)
@@ -75,10 +96,14 @@ class Header:
     versions: dict[str, str]
     finished: bool = False
     warnings: list[str] = field(default_factory=list)
+    preferences: list[tuple[str, str]] = field(default_factory=list)
+    """The user's choices on the subjective criterion, as (better, worse)."""
+    references: list[str] = field(default_factory=list)
+    """The source of the models that an LLM judge compares with."""
     format: int = FORMAT
 
 
-HEADER, TRIAL = TypeAdapter(Header), TypeAdapter(Trial)
+HEADER, TRIAL, PICTURES = TypeAdapter(Header), TypeAdapter(Trial), TypeAdapter(list[Picture])
 
 
 class Store:
@@ -145,28 +170,66 @@ class Store:
                 trials.append(trial)
             except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
                 damaged.append(file)
-        return sorted(trials, key=lambda trial: (trial.number, trial.id)), sorted(damaged)
+        return sorted(trials, key=lambda trial: (trial.elapsed, trial.id)), sorted(damaged)
 
-    def save(self, trial: Trial, split: Split, outputs: list[dict[str, Any]]) -> None:
+    def save(self, trial: Trial, split: Split, evaluation: Evaluation) -> None:
         """The trial's own file goes last, so all that it points to is there."""
         program = trial.program
         self._write(f"programs/{program.digest}.py", [program.source.encode()])
-        if outputs:
-            self._write(f"outputs/{trial.id}.{split}", wire.encode(outputs))
+        if evaluation.outputs:
+            self._write(f"outputs/{trial.id}.{split}", wire.encode([evaluation.outputs, evaluation.fitted]))
+        if evaluation.pictures:
+            pictures = wire.plain([dataclasses.asdict(picture) for picture in evaluation.pictures])
+            self._write(f"pictures/{trial.id}.{split}.json", [json.dumps(pictures, separators=(",", ":")).encode()])
         stored = dataclasses.replace(trial, program=dataclasses.replace(program, source=program.digest))
         self._write(f"trials/{trial.id}.json", [TRIAL.dump_json(stored)])
 
-    def outputs(self, trial: Trial, split: Split) -> list[dict[str, Any]]:
+    def outputs(self, trial: Trial, split: Split) -> tuple[list[Any], list[Any]]:
+        """The outputs and the fitted states."""
         file = self.folder / "outputs" / f"{trial.id}.{split}"
         try:
-            return wire.decode(bytearray(file.read_bytes()))
-        except (OSError, ValueError):
+            outputs, fitted = wire.decode(bytearray(file.read_bytes()))
+        except (OSError, ValueError, TypeError):
             raise InputError(f"{file} is missing or damaged.") from None
+        return outputs, fitted
+
+    def pictures(self, trial: Trial, split: Split) -> list[Picture]:
+        try:
+            return PICTURES.validate_json((self.folder / "pictures" / f"{trial.id}.{split}.json").read_bytes())
+        except (OSError, ValueError):
+            return []
+
+    def exchanges(self) -> Iterator[dict[str, Any]]:
+        """The log of requests to an LLM, less any line that was cut short."""
+        with contextlib.suppress(FileNotFoundError), (self.folder / "llm.jsonl").open("rb") as log:
+            for line in log:
+                with contextlib.suppress(ValueError):
+                    yield json.loads(line)
+
+    def log(self, exchange: dict[str, Any]) -> None:
+        with self._disk(), (self.folder / "llm.jsonl").open("a+b") as log:
+            log.seek(max(log.tell() - 1, 0))
+            log.write(b"\n" * (log.read(1) not in b"\n") + json.dumps(exchange).encode() + b"\n")
+            log.flush()
+            os.fsync(log.fileno())
+
+    def discard(self) -> None:
+        """Undo `create`, for a run that never began."""
+        for name in ("run.json", "lock", "llm.jsonl", "report.html"):
+            (self.folder / name).unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            (self.folder / "trials").rmdir()
+            self.folder.rmdir()
 
     def _write(self, name: str, parts: wire.Parts) -> None:
-        try:
+        with self._disk():
             (self.folder / name).parent.mkdir(exist_ok=True)
             write_whole(self.folder / name, parts)
+
+    @contextlib.contextmanager
+    def _disk(self) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
             raise Stopped(f"Cannot write to {self.folder}: {error.strerror}.") from None
 

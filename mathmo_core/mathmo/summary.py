@@ -1,4 +1,4 @@
-"""A run as a table and a few plain sentences."""
+"""A run as a table and a few plain sentences, for the terminal, the notebook and the report."""
 
 import shlex
 from collections import Counter
@@ -14,99 +14,142 @@ from mathmo.objective import SECONDS, Objective
 from mathmo.run import Run
 from mathmo.trial import Trial
 
-
-def duration(seconds: float) -> str:
-    if seconds >= 0.9995:
-        return f"{seconds:.3g} s" if seconds < 999 else f"{seconds:.0f} s"
-    return f"{seconds * 1e3:.3g} ms" if seconds >= 1e-4 else f"{seconds * 1e3:.2g} ms"
+FEW_BASELINES, FEW_LINES = 6, 14
 
 
-def number(objective: Objective, value: float) -> str:
-    if objective.name == SECONDS.name:
-        return duration(value)
-    return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.5g}"
+def number(name: str, value: float) -> str:
+    if name != SECONDS.name:
+        return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.{5 if abs(value) >= 1 else 4}g}"
+    if value >= 0.9995:
+        return f"{value:.3g} s" if value < 999 else f"{value:.0f} s"
+    return f"{value * 1e3:.3g} ms" if value >= 1e-4 else f"{value * 1e3:.2g} ms"
 
 
 def scores_line(trial: Trial, objectives: Sequence[Objective]) -> str:
-    return ", ".join(f"{each.name} {number(each, trial.scores[each.name])}" for each in objectives)
+    return ", ".join(f"{each.name} {number(each.name, trial.scores[each.name])}" for each in objectives)
+
+
+def framework_of(trial: Trial) -> str:
+    framework = trial.program.framework
+    return {"baseline": "baseline", "llm": f"{framework} (LLM)"}.get(trial.program.origin, framework)
+
+
+def beside_the_front(run: Run) -> list[Trial]:
+    """The picks, the user's own models and the best baselines, where they are not on the front."""
+    first = run.objectives[0]
+    baselines = sorted(
+        (each for each in run.baselines if each.ok), key=lambda each: first.sign * each.scores[first.name]
+    )
+    own = [trial for trial in run.trials if trial.program.origin == "user" and trial.ok]
+    others = {trial.id: trial for trial in [*run.picks.values(), *own, *baselines[:FEW_BASELINES]]}
+    return [others[name] for name in others if name not in {trial.id for trial in run.front}]
+
+
+def columns(run: Run, rows: Sequence[Trial]) -> dict[str, list[str]]:
+    """The formatted scores of `rows` by heading, without the columns that would be empty."""
+    first, *others = [*(objective.name for objective in run.objectives), *run.problem.shown]
+    subjective = [objective.name for objective in run.objectives if objective.criterion]
+    found = {}
+    for split, prefix in (("search", ""), ("test", "test ")):
+        gaps = run.gaps("search" if split == "search" else "test")
+        results = [trial.search if split == "search" else trial.test for trial in rows]
+        scores = [result.scores.everything if result else {} for result in results]
+        for name in [first, *others]:
+            if split == "search" or name not in subjective:
+                found[prefix + name] = [number(name, each[name]) if name in each else "" for each in scores]
+            if name == first:
+                found[prefix + "gap"] = [
+                    f"{round(gaps[each.id], 4) + 0:.2%}" if each.id in gaps else "" for each in rows
+                ]
+    if SECONDS.name in [first, *others]:
+        found["set-up"] = [f"{trial.search.setup_seconds:.1f} s" for trial in rows]
+    return {name: cells for name, cells in found.items() if any(cells)}
+
+
+def headline(run: Run) -> str:
+    problem, trials = run.problem, len(run.trials) - len(run.baselines)
+    searched = f"{len(problem.search)} instance{'s' * (len(problem.search) > 1)}"
+    return f"{problem.name}: {trials} trials on {searched}, with {len(problem.test) or 'none'} sealed for the test"
+
+
+def reason(run: Run) -> str:
+    """Why the recommended model is the one."""
+    rule = run.problem.rule
+    near = "noise" if rule.standard_errors else f"{100 * rule.margin:g}%"
+    why = f"the best {rule.then} within {near} of the best {rule.by}" if rule.then else f"the best {rule.by}"
+    return why + " within your bounds" * bool(run.header.settings.bounds)
+
+
+def standing(run: Run) -> str:
+    """How the recommended model does against the best baseline, or nothing if there is none."""
+    if not (found := run.comparison):
+        return ""
+    ours, theirs = number(found.name, found.ours), number(found.name, found.theirs)
+    where = "On the sealed test" if found.sealed else "In the search"
+    return (
+        f"{where} its {found.name} is {ours}, against {theirs} for the baseline {found.baseline.id}: {found.verdict}."
+    )
+
+
+def accounts(run: Run) -> list[str]:
+    """Failures, who judged, and what the LLM did."""
+    failures = [trial for trial in run.trials if not trial.ok]
+    counts = ", ".join(f"{count} {status}" for status, count in Counter(trial.status for trial in failures).items())
+    last = f" The last, {failures[-1].id}: {failures[-1].search.error:.200}" if failures else ""
+    lines = [f"Failures: {counts or 'none'}.{last}"]
+    if judge := run.operators.get("judge"):
+        criteria = " and ".join(objective.name for objective in run.objectives if objective.criterion)
+        choices = len(run.header.preferences)
+        lines.append(
+            f"The {judge} judge scored {criteria}{f', blended with {choices} of your choices' * bool(choices)}."
+        )
+    if model := run.header.settings.llm:
+        written = [trial for trial in run.trials if trial.program.origin == "llm"]
+        working, best = sum(trial.ok for trial in written), sum(trial.program.origin == "llm" for trial in run.front)
+        lines.append(f"LLM {model}: {working} of {len(written)} programs work, {best} on the front. Used {run.usage}.")
+        if errors := run.surrogate_errors("llm"):
+            lines.append(f"Its predictions' NRMSE: {', '.join(f'{name} {errors[name]:.2f}' for name in errors)}.")
+    return lines
 
 
 def show(run: Run) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
-    table = _table(run)
+    table, best = _table(run), run.recommended
     # Let a long row overflow, where rich would cut off an id that the user needs to type.
     console.width = max(console.width, console.measure(table, options=console.options.update_width(1000)).maximum)
-    problem = run.problem
-    sealed = f"{len(problem.test)} sealed for the test" if problem.test else "none sealed"
-    instances = f"{len(problem.search)} instance{'s' * (len(problem.search) > 1)}"
-    console.print(printable(f"{problem.name}: {run.iterations} trials on {instances}, {sealed}"), style="bold")
-    if table.rows:
+    console.print(printable(headline(run)), style="bold")
+    lines = ["No model works."]
+    if best:
         console.print(table)
-    for line in _sentences(run):
+        text = best.structure.text if best.structure else []
+        lines = [f"Recommended (*): {best.id}, for {reason(run)}.", *(f"    {line:.400}" for line in text[:FEW_LINES])]
+        lines += [f"    and {len(text) - FEW_LINES} more lines, in the report"] * (len(text) > FEW_LINES)
+        lines += [standing(run), *(f"{name.capitalize()}: {trial.id}." for name, trial in run.picks.items())]
+    lines += [*accounts(run), *(f"Warning: {warning}" for warning in run.warnings), _next_step(run)]
+    for line in filter(None, lines):
         console.print(printable(line), soft_wrap=True)
 
 
 def _table(run: Run) -> Table:
-    first, front, recommended = run.objectives[0], run.front, run.recommended
-    on_front = {trial.id for trial in front}
-    others = [
-        trial for trial in run.trials if trial.program.origin in ("baseline", "user") and trial.id not in on_front
-    ]
-    others = [trial for trial in others if trial.ok]
-    rows = [*front, *others]
-
-    def scores(objective: Objective, of: Sequence[dict[str, float] | None]) -> list[str]:
-        return [number(objective, each[objective.name]) if each and objective.name in each else "" for each in of]
-
-    def percentages(gaps: dict[str, float]) -> list[str]:
-        return [f"{round(gaps[trial.id], 4) + 0:.2%}" if trial.id in gaps else "" for trial in rows]
-
-    searched, tested = [trial.scores for trial in rows], [trial.test_scores for trial in rows]
-    timed = SECONDS.name in [objective.name for objective in run.objectives]
-    columns = {
-        first.name: scores(first, searched),
-        "gap": percentages(run.gaps("search")),
-        **{each.name: scores(each, searched) for each in run.objectives[1:]},
-        f"test {first.name}": scores(first, tested),
-        "test gap": percentages(run.gaps("test")),
-        **{f"test {each.name}": scores(each, tested) for each in run.objectives[1:]},
-        "set-up": [f"{trial.search.setup_seconds:.1f} s" if timed else "" for trial in rows],
-    }
-    columns = {name: cells for name, cells in columns.items() if any(cells)}
-    table = Table("model", "framework", box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
-    for name in columns:
+    front, recommended = run.front, run.recommended
+    rows = [*front, *beside_the_front(run)]
+    scores = columns(run, rows)
+    table = Table("  model", "framework", box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
+    for name in scores:
         table.add_column(Text(printable(name).replace("test ", "test\n")), justify="right")
     for index, trial in enumerate(rows):
         if index == len(front):
             table.add_row(Text("  off the front:", style="dim"))
-        origin = {"baseline": "baseline", "llm": f"{trial.program.framework} (LLM)"}.get(trial.program.origin)
-        cells = [f"{'*' if trial is recommended else ' '} {trial.id}", origin or trial.program.framework]
-        cells += [column[index] for column in columns.values()]
+        cells = [f"{'*' if trial is recommended else ' '} {trial.id}", framework_of(trial)]
+        cells += [column[index] for column in scores.values()]
         table.add_row(*(Text(printable(cell)) for cell in cells), style="bold green" if trial is recommended else "")
     return table
 
 
-def _sentences(run: Run) -> list[str]:
-    folder, rule, lines = shlex.quote(str(run.folder)), run.problem.rule, []
-    if best := run.recommended:
-        near = f"within {100 * rule.margin:g}%" if not rule.standard_errors else "within noise"
-        why = f"best {rule.then} {near} of the best {rule.by}" if rule.then else f"best {rule.by}"
-        lines.append(f"Recommended (*): {best.id}, for the {why}.")
-    else:
-        lines.append("No model works.")
-    failures = [trial for trial in run.trials if not trial.ok]
-    counts = ", ".join(f"{count} {status}" for status, count in Counter(trial.status for trial in failures).items())
-    lines.append(
-        f"Failures: {counts}. The last, {failures[-1].id}: {failures[-1].search.error:.200}"
-        if failures
-        else "Failures: none."
-    )
-    lines += [f"Warning: {warning}" for warning in run.warnings]
-    files = run.header.recipe.files if run.header.recipe else []
+def _next_step(run: Run) -> str:
+    folder, files = shlex.quote(str(run.folder)), run.header.recipe.files if run.header.recipe else []
     if not run.header.finished:
-        lines.append(f"Next: mathmo resume {folder}")
-    elif best and files and not run.problem.test:
-        lines.append(f"Next: mathmo apply {folder} {shlex.quote(files[0])} -o solution.csv")
-    elif best:
-        lines.append(f"Next: mathmo export {folder} -o model.py")
-    return lines
+        return f"Next: mathmo resume {folder}"
+    if run.front and files and not run.problem.test:
+        return f"Next: mathmo apply {folder} {shlex.quote(files[0])} -o solution.csv"
+    return f"Next: mathmo export {folder} -o model.py" if run.front else ""

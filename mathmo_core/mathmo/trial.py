@@ -1,11 +1,13 @@
 """A trial: a program and how it did. Failure is a status, never a number."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from mathmo.program import Program
+from mathmo.structure import Picture, Structure
 
-Status = Literal["ok", "error", "timeout", "memory", "forbidden", "infeasible"]
+Status = Literal["ok", "error", "timeout", "memory", "forbidden", "infeasible", "unusable"]
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,14 @@ class Scores:
     values: dict[str, float] = field(default_factory=dict)
     measures: dict[str, float] = field(default_factory=dict)
     errors: dict[str, float] = field(default_factory=dict)
+    by_instance: dict[str, list[float]] = field(default_factory=dict)
+    """Values on each instance, or on each of some fixed groups of rows, so that models can be compared in pairs."""
+    kept: dict[str, Any] = field(default_factory=dict)
+    """Plain data for the kind's own later use, such as the errors that intervals are made from."""
+
+    @property
+    def everything(self) -> dict[str, float]:
+        return self.values | self.measures
 
 
 @dataclass(frozen=True)
@@ -23,8 +33,10 @@ class Result:
 
     status: Status
     error: str = ""
+    cause: str = ""
+    """The part of the error that cannot quote data."""
     scores: Scores = field(default_factory=Scores)
-    by_instance: dict[str, list[float]] = field(default_factory=dict)
+    structure: Structure | None = None
     proved: list[bool] = field(default_factory=list)
     """For each instance, whether a built-in solver proved its answer optimal."""
     setup_seconds: float = 0.0
@@ -33,10 +45,20 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Evaluation:
+    """A result with what is too bulky to keep in memory."""
+
+    result: Result
+    outputs: Sequence[Any] = ()
+    fitted: Sequence[Any] = ()
+    pictures: Sequence[Picture] = ()
+
+
+@dataclass(frozen=True)
 class Trial:
     id: str
     number: int
-    """Counts the search's own trials from 1. Baselines are 0."""
+    """Counts the trials of its origin from 1. Baselines are 0."""
     program: Program
     search: Result
     test: Result | None = None
@@ -44,6 +66,7 @@ class Trial:
     """What the surrogate expected."""
     elapsed: float = 0.0
     """Seconds of search before it finished."""
+    repairs: int = 0
 
     @property
     def status(self) -> Status:
@@ -65,6 +88,17 @@ class Trial:
     def test_scores(self) -> dict[str, float] | None:
         return self.test.scores.values if self.test and self.test.status == "ok" else None
 
+    @property
+    def structure(self) -> Structure | None:
+        """Of the fit that `apply` and `export` use, which is the last to be scored."""
+        return (self.test if self.test and self.test_scores else self.search).structure
+
+    def with_score(self, name: str, value: float) -> "Trial":
+        def changed(result: Result) -> Result:
+            return replace(result, scores=replace(result.scores, values=result.scores.values | {name: value}))
+
+        return replace(self, search=changed(self.search), test=self.test and changed(self.test))
+
     def as_json(self, on_front: bool) -> dict[str, Any]:
         """The form that `show --json` and `evaluate --json` print."""
         return {
@@ -82,4 +116,8 @@ class Trial:
             "setup_seconds": self.search.setup_seconds,
             "settings": dict(self.program.settings),
             "explanation": self.program.explanation,
+            "equations": self.structure and self.structure.text,
+            "parameters": self.structure and self.structure.parameters,
+            "predicted": self.predicted,
+            "repairs": self.repairs,
         }

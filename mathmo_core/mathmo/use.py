@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from mathmo.errors import InputError, Stopped, printable
 from mathmo.evaluation import checked, runner_for
-from mathmo.problem import Instance, Kind, Problem
+from mathmo.problem import Instance, Kind, Outcome, Problem
 from mathmo.registry import Registry
 from mathmo.run import Run
 from mathmo.runner.process import Failure
+from mathmo.runner.runner import Runner
 from mathmo.settings import Settings
+from mathmo.source import imported_packages
 from mathmo.trial import Trial
 
 if TYPE_CHECKING:
@@ -18,19 +20,21 @@ if TYPE_CHECKING:
 
 
 def export(run: Run, trial: Trial) -> str:
-    program = trial.program
+    program, simpler = trial.program, trial.structure and trial.structure.code
+    code = simpler or program.code
     scores = ", ".join(f"{each.name} {trial.scores[each.name]:.6g}" for each in run.objectives)
     paragraphs = [
         f"Model {trial.id} ({program.framework}) for {run.problem.name}, found by mathmo. It scored {scores}.",
         program.explanation,
-        run.problem.contract,
-        f"It needs: {', '.join(sorted(program.dependencies)) or 'only Python'}.",
+        *(trial.structure.text if trial.structure else []),
+        "" if simpler else run.problem.contract,
+        f"It needs: {', '.join(sorted(imported_packages(code))) or 'only Python'}.",
     ]
     # Names and explanations must stay comments, whatever line breaks or encoding declarations they hold.
     texts = [printable(paragraph) for paragraph in paragraphs if paragraph]
     heading = "\n#\n".join(textwrap.fill(text, 118, initial_indent="# ", subsequent_indent="# ") for text in texts)
-    code = f"# coding: utf-8\n{heading}\n\n{program.code.rstrip()}\n"
-    if (fitted := _fitted(run, trial)) is not None:
+    code = f"# coding: utf-8\n{heading}\n\n{code.rstrip()}\n"
+    if not simpler and (fitted := _fitted(run, trial)) is not None:
         state = json.dumps(fitted, default=lambda array: {"__array__": array.tolist(), "dtype": array.dtype.str})
         code += FITTED.format(state=repr(state))
     return code
@@ -61,33 +65,35 @@ def apply(run: Run, file: Any, model: str | None, **given: Any) -> "pd.DataFrame
     try:
         if instance.query is None and instance.fingerprint in known:
             index = known.index(instance.fingerprint)
-            output = run.outputs((trial if model else _best_on(run, index) or trial).id)[index]
+            output, fitted = run.outputs((trial if model else _best_on(run, index) or trial).id)[index], None
         else:
-            problem = Problem(
-                run.problem.name, run.problem.description, kind, [instance], packages=run.problem.packages
-            )
-            output = _solve(run, trial, problem, instance, registry, settings)
-        return kind.table(instance, checked(kind.check, instance, output))
+            problem = Problem(run.problem.name, "", kind, [instance], packages=run.problem.packages)
+            with runner_for(problem, registry, settings) as runner:
+                output, fitted = _solve(run, trial, instance, runner)
+        output = checked(kind.check, instance, output)
     except Failure as failure:
         raise Stopped(f"{trial.id} failed on this input ({failure.status}): {failure}") from None
+    return kind.table(Outcome([instance], [output], [fitted], trial.search.scores))
 
 
-def _solve(run: Run, trial: Trial, problem: Problem, instance: Instance, registry: Registry, settings: Settings) -> Any:
-    with runner_for(problem, registry, settings) as runner, runner.load(trial.program, None, timed=False) as loaded:
+def _solve(run: Run, trial: Trial, instance: Instance, runner: Runner) -> tuple[Any, Any]:
+    with runner.load(trial.program, None, timed=False) as loaded:
         if instance.query is not None and not instance.inputs:  # nothing to refit on
-            return loaded.predict(_fitted(run, trial), instance.query)
-        return loaded.run(instance).output
+            fitted = _fitted(run, trial)
+            return loaded.predict(fitted, instance.query), fitted
+        answer = loaded.run(instance)
+        return answer.output, answer.fitted
 
 
 def _fitted(run: Run, trial: Trial) -> Any:
     """The last fit that was scored. A kind puts its largest fit last."""
-    return run.store.outputs(trial, "test" if trial.test_scores else "search")[-1]["fitted"]
+    return run.store.outputs(trial, "test" if trial.test_scores else "search")[1][-1]
 
 
 def _best_on(run: Run, index: int) -> Trial | None:
     first = run.objectives[0]
-    scored = [trial for trial in run.trials if first.name in trial.search.by_instance]
-    return min(scored, key=lambda trial: first.sign * trial.search.by_instance[first.name][index], default=None)
+    scored = [trial for trial in run.trials if first.name in trial.search.scores.by_instance]
+    return min(scored, key=lambda trial: first.sign * trial.search.scores.by_instance[first.name][index], default=None)
 
 
 def _kind(run: Run, registry: Registry) -> Kind:

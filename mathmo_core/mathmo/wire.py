@@ -48,6 +48,11 @@ def encode(value: Any) -> Parts:
     return [PREFIX.pack(len(header), size) + header, *body]
 
 
+def plain(value: Any) -> Any:
+    """`value` in JSON's own types, with arrays as lists and None for a number that is not finite."""
+    return json.loads(json.dumps(value, default=lambda item: np.asarray(item).tolist()), parse_constant=lambda _: None)
+
+
 def length(message: Any) -> int:
     """How long the whole message is, from its first `PREFIX.size` bytes."""
     return PREFIX.size + sum(PREFIX.unpack_from(message))

@@ -55,7 +55,7 @@ def optimum(instance):
             " +++\n instance tiny\n Made-up 2x2 instance (Table 1)\n # 1 2\n\n 2\t2\n 1 3 2 2\n\n 2 4 1 1\n +++\n",
         ),
         ("shop.txt", "Nb of jobs, Nb of Machines, Time seed\n 2 2 84 39 6 6\nTimes\n3 2\n4 1\nMachines\n1 2\n2 1\n"),
-        ("shop.csv", "job,machine,duration\nA,saw,3\nB,drill,4\nA,drill,2\nB,saw,1\n"),
+        ("shop.csv", "job,machine,duration\nA,saw,3\nB,drill,4\na,Drill.,2\nB,SAW,1\n"),
         ("shop.txt", "Job\tMachine\tDuration\n1\t0\t3\n1\t1\t2\n2\t1\t4\n2\t0\t1\n"),
         ("shop.csv", "Job ID;Step;Machine;Duration (min)\n1;20;2;2,0\n2;10;2;4\n1;10;1;3\n2;20;1;1\n"),
         ("shop.csv", "0,0,3\n0,1,2\n1,1,4\n1,0,1\n"),
@@ -82,7 +82,6 @@ def test_public_files_equal_the_bundled_instances_and_get_their_optima(public_da
         ("shop", "1 1\n0 3\n1 1\n0 4\n", "2 instances"),
         ("shop.csv", "job,machine\n1,1\n2,2\n", "no column named 'duration'"),
         ("shop.csv", "job,machine,duration\n1,,3\n2,1,3\n", "row 2, column 'machine'"),
-        ("shop.csv", "job,machine,duration\n1,Saw,3\n2,saw,3\n", "both 'Saw' and 'saw'"),
         ("shop.csv", "job,step,machine,duration\n1,1,a,3\n1,1,b,3\n", "twice"),
     ],
 )
@@ -138,9 +137,11 @@ def test_every_family_and_baseline_gives_schedules_and_proofs_are_true():
     optima, provers = np.array(list(map(optimum, shops))), set()
     with runner_for(problem, registry, Settings()) as runner:
         for program in programs:
-            result, _ = measure(program, problem, shops, runner)
+            result = measure(program, problem, shops, runner).result
             assert result.status == "ok", (program.name, program.settings, result.error)
-            assert np.array(result.by_instance["makespan"])[result.proved] == pytest.approx(optima[result.proved])
+            assert np.array(result.scores.by_instance["makespan"])[result.proved] == pytest.approx(
+                optima[result.proved]
+            )
             provers |= {program.name} if any(result.proved) else set()
     assert provers == {"tabu", "cp-sat", "cp-sat-tuned", "milp"}
 

@@ -83,6 +83,7 @@ def test_tsplib_matrices(layout, numbers):
         pd.DataFrame(MATRIX, list("ABCD"), list("ABCD"))[list("DCAB")].to_csv(),
         pd.DataFrame(MATRIX, range(1, 5), range(1, 5)).to_csv(index_label="from/to"),
         ",A,B,C,D\nA,-,3,4,5\nB,,-,5,4\nC,,,-,3\nD,,,,-\n",
+        "B,A,notes,C,D,city\n3,0,x,4,5,a\n0,3,x,5,4,b\n5,4,x,0,3,c\n4,5,x,3,0,d\n",
         "0\n3,0\n4,5,0\n5,4,3,0\n",
         "from,to,distance\nA,B,3\nA,C,4\nA,D,5\nB,C,5\nB,D,4\nD,C,3\n",
         "dimension: 4\nedge_weight_type: euc_2d\nnode_coord_section\n1 0 0\n2 3 0\n4 3 4\n3 0 4\n",
@@ -166,9 +167,9 @@ def test_every_family_and_baseline_gives_tours_and_proofs_are_true(shape):
     optima, proofs = np.array([shortest(each.inputs["distances"]) for each in maps]), 0
     with runner_for(problem, registry, Settings()) as runner:
         for program in programs:
-            result, _ = measure(program, problem, maps, runner)
+            result = measure(program, problem, maps, runner).result
             assert result.status == "ok", (program.name, program.settings, result.error)
-            assert np.array(result.by_instance["length"])[result.proved] == pytest.approx(
+            assert np.array(result.scores.by_instance["length"])[result.proved] == pytest.approx(
                 optima[result.proved], rel=1e-5
             )
             proofs += sum(result.proved)

@@ -42,7 +42,7 @@ def result(runner):
         """`body` runs on the real instance only."""
         lines = "\n".join(f"    {line}" for line in body.splitlines())
         source = f"import os, sys, time\n{top}\ndef solve(values):\n    if len(values) == 1: return 0\n{lines}\n"
-        return measure(mathmo.Program("mine", source), SUM, SUM.search, runner)[0]
+        return measure(mathmo.Program("mine", source), SUM, SUM.search, runner).result
 
     yield of
     assert not psutil.Process(runner.template._process.pid).children(), "a process was left behind"

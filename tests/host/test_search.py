@@ -106,7 +106,7 @@ def fold(x):
     return Instance({"x": x, "y": x**2}, answers=(x + 9) ** 2, query={"x": x + 9})
 miss = Objective("miss", "min", lambda instance, y: abs(y - instance.answers).max())
 kind = Kind("curve", "fit and predict", [miss], read=lambda frame: Instance({}, query={"x": frame["x"].to_numpy()}),
-            table=lambda instance, y: pd.DataFrame({"y": y}))
+            table=lambda outcome: pd.DataFrame({"y": outcome.outputs[0]}))
 family = Family("poly", Framework("poly"), "toy_line", {"degree": Choice(1, 2)})
 problem = Problem("curve", "", kind, [fold(np.arange(5.0))], [fold(np.arange(7.0))], families=[family])
 """
@@ -122,7 +122,8 @@ def test_a_fitted_model_keeps_its_state_for_apply_and_export():
 
 
 def test_a_kind_can_score_outputs_together_and_veto():
-    def score(instances, outputs):
+    def score(outcome):
+        outputs = outcome.outputs
         if outputs[0] < 0.05:
             raise mathmo.Infeasible("too timid")
         return mathmo.Scores({"total": sum(outputs)}, {"count": len(outputs)}, {"total": 0.5})

@@ -1,5 +1,6 @@
 """Job-shop scheduling."""
 
-from mathmo_adapters.registration import INSTANCE_FILES, Bundled
+from mathmo_adapters.registration import INSTANCE_FILES, Bundled, adapter
 
-plugin = Bundled("jss", "Job-shop scheduling: Lawrence's instances, or your own file of operations", INSTANCE_FILES)
+SUMMARY = "Job-shop scheduling: Lawrence's instances, or your own file of operations"
+plugin = Bundled("jss", adapter("jss", SUMMARY, "jss.problem", INSTANCE_FILES))

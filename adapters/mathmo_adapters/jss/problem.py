@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import mathmo_datasets
-from mathmo import SECONDS, Infeasible, InputError, Instance, Kind, Objective, Problem
+from mathmo import SECONDS, Infeasible, InputError, Instance, Kind, Layer, Objective, Outcome, Picture, Problem
 from mathmo_adapters.instance_files import instances
 
 if TYPE_CHECKING:
@@ -66,13 +66,28 @@ def read(file: Any) -> Instance:
     return shops[0]
 
 
-def table(instance: Instance, starts: np.ndarray) -> pd.DataFrame:
+def table(outcome: Outcome) -> pd.DataFrame:
     """The file's own operations, in its own order and with its own labels, and when each runs."""
-    rows = instance.answers.copy()
+    rows, starts = outcome.instances[0].answers.copy(), outcome.outputs[0]
     start = starts[rows.pop("job index"), rows["operation"]]
     whole = rows["duration"].dtype.kind == "i" and (start == start.round()).all()
     rows["start"] = start.astype(np.int64) if whole else start.round(9)
     return rows.assign(end=(rows["start"] + rows["duration"]).round(9))
+
+
+def pictures(outcome: Outcome) -> list[Picture]:
+    instance, starts = outcome.instances[-1], outcome.outputs[-1]
+    machines, durations = np.asarray(instance.inputs["machines"]), np.asarray(instance.inputs["durations"])
+    jobs, machines = np.arange(len(starts)).astype(object), machines.astype(object)
+    if (rows := instance.answers) is not None:  # the file's own labels
+        jobs[rows["job index"]], machines[rows["job index"], rows["operation"]] = rows["job"], rows["machine"]
+    bars = [
+        Layer(
+            "bars", start[time > 0], [str(each) for each in machine[time > 0]], f"job {job}", (start + time)[time > 0]
+        )
+        for job, start, machine, time in zip(jobs, starts, machines, durations, strict=True)
+    ]
+    return [Picture(f"Schedule of {instance.name or 'the last shop'}", bars, "time", "machine")]
 
 
 KIND = Kind(
@@ -83,6 +98,7 @@ KIND = Kind(
     stand_in=stand_in,
     read=read,
     table=table,
+    pictures=pictures,
     packages=("numpy", "scipy", "numba", "ortools", "pyomo", "highspy"),
     seconds=60,
 )

@@ -78,12 +78,6 @@ def _from_table(table: pd.DataFrame) -> pd.DataFrame:
     job, machine, duration = (tables.require_column(table, *names) for names in (JOB, MACHINE, DURATION))
     rows = pd.DataFrame({"job": tables.labels(table, job), "machine": tables.labels(table, machine)})
     rows["duration"] = tables.numbers(table, [duration])[:, 0]
-    for column in ("job", "machine"):
-        spellings = rows.groupby(rows[column].str.casefold())[column].unique()
-        for twins in spellings[spellings.map(len) > 1]:
-            raise InputError(
-                f"{name} has both {twins[0]!r} and {twins[1]!r} as a {column}. Spell each {column} one way."
-            )
     steps = [tables.find_column(table, word) for word in STEP]
     steps = [step for step in steps if step is not None and pd.api.types.is_numeric_dtype(table[step])]
     if not steps:

@@ -1,5 +1,6 @@
 """The travelling salesman problem."""
 
-from mathmo_adapters.registration import INSTANCE_FILES, Bundled
+from mathmo_adapters.registration import INSTANCE_FILES, Bundled, adapter
 
-plugin = Bundled("tsp", "Shortest round trip: generated maps, or your TSPLIB file, places or distances", INSTANCE_FILES)
+SUMMARY = "Shortest round trip: generated maps, or your TSPLIB file, places or distances"
+plugin = Bundled("tsp", adapter("tsp", SUMMARY, "tsp.problem", INSTANCE_FILES))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mathmo import SECONDS, Infeasible, Instance, Kind, Objective, Problem
+from mathmo import SECONDS, Infeasible, Instance, Kind, Layer, Objective, Outcome, Picture, Problem
 from mathmo_adapters.instance_files import instances
 
 from .geometry import euclidean
@@ -59,12 +59,22 @@ def read(file: Any) -> Instance:
     return read_map(file)
 
 
-def table(instance: Instance, tour: np.ndarray) -> pd.DataFrame:
+def table(outcome: Outcome) -> pd.DataFrame:
     """The tour from the file's first city on. `city` counts from 0, and `name` is the file's own label."""
     import pandas as pd
 
-    tour = np.roll(tour, -tour.argmin())
+    instance, tour = outcome.instances[0], np.roll(outcome.outputs[0], -outcome.outputs[0].argmin())
     return pd.DataFrame({"city": tour, "name": np.take(instance.answers, tour), "to_next": legs(instance, tour)})
+
+
+def pictures(outcome: Outcome) -> list[Picture]:
+    instance, tour = outcome.instances[-1], outcome.outputs[-1]
+    title, points = f"Tour of {instance.name or 'the last map'}", instance.inputs["coordinates"]
+    if points is None:
+        return [Picture(title, [Layer("line", np.arange(1, len(tour) + 1), legs(instance, tour))], "leg", "distance")]
+    x, y = np.asarray(points)[np.append(tour, tour[0])].T
+    x, y, labels = (y, x, ("longitude", "latitude")) if "great-circle" in instance.name else (x, y, ("x", "y"))
+    return [Picture(title, [Layer("line", x, y), Layer("points", x, y)][: 1 + (len(x) < 500)], *labels, square=True)]
 
 
 KIND = Kind(
@@ -75,6 +85,7 @@ KIND = Kind(
     stand_in=stand_in,
     read=read,
     table=table,
+    pictures=pictures,
     packages=("numpy", "scipy", "numba", "ortools", "pyomo", "highspy"),
     seconds=30,
 )

@@ -62,13 +62,13 @@ def _from_table(table: pd.DataFrame) -> tuple[Map, str]:
     text = [column for column in table if not pd.api.types.is_numeric_dtype(table[column])]
     label = next(iter(text), None) if label is None else label
     globe, plane = find(LATITUDE, LONGITUDE), find(X, Y, ("z",)) or find(X, Y)
-    if isinstance(table.columns, pd.RangeIndex) or list(table.columns) == list(range(table.shape[1])):  # no header
+    if list(table.columns) == list(range(table.shape[1])):  # no header
         numbered = table.shape[1] == 3 and (0 in text or (np.diff(tables.numbers(table, [0])[:, 0]) == 1).all())
         plane, label = ([1, 2], 0) if numbered else ([0, 1] if table.shape[1] == 2 else [], None)
     if not globe and not plane:
         raise InputError(
             f"{name} needs columns named x and y, or latitude and longitude, or from, to and distance, or else a "
-            f"square matrix of distances. It has {len(table)} rows, and columns {', '.join(map(str, table.columns[:8]))}."
+            f"square matrix of distances. It has {len(table)} rows of: {', '.join(map(str, table.columns[:8]))}."
         )
     points = tables.numbers(table, globe or plane)
     named = label is not None and table[label].notna().all()
@@ -82,7 +82,7 @@ def _from_table(table: pd.DataFrame) -> tuple[Map, str]:
 
 def _from_legs(table: pd.DataFrame, start: Any, end: Any, cost: Any) -> Map:
     pairs = np.column_stack([tables.labels(table, start), tables.labels(table, end)])
-    codes, labels = pd.factorize(pairs.ravel())
+    codes, labels = pd.factorize(tables.unify(pd.Series(pairs.ravel())))
     check_size(table.attrs["name"], len(labels))
     starts, ends, costs = codes[::2], codes[1::2], tables.numbers(table, [cost])[:, 0]
     distances = np.full((len(labels), len(labels)), np.nan)
@@ -94,25 +94,26 @@ def _from_legs(table: pd.DataFrame, start: Any, end: Any, cost: Any) -> Map:
 
 def _from_matrix(table: pd.DataFrame) -> Map | None:
     """A square table, with or without labels along its top and side, or None if this is not one."""
-    (rows, columns), name = table.shape, table.attrs["name"]
-    headed = list(table.columns) != list(range(columns))
-    if min(rows, columns) < 3 or abs(rows - columns) > 1:
+    if min(table.shape) < 3 or len(table) > table.shape[1] + 1:
         return None
+    headed = list(table.columns) != list(range(table.shape[1]))
     if not headed and _is_heading(table):
-        heading = table.iloc[0].tolist()
-        table = table.iloc[1:].set_axis([f"{x:g}" if isinstance(x, float) else str(x) for x in heading], axis="columns")
-        rows, headed = rows - 1, True
-    if rows > columns:
-        return None
-    cities, top = list(table.columns[-rows:]), [str(column) for column in table.columns[-rows:]]
-    side = tables.labels(table, table.columns[0]) if columns > rows else None
-    if headed and side and sorted(map(str.casefold, side)) == sorted(map(str.casefold, top)):
-        position = {label.casefold(): column for label, column in zip(top, cities, strict=True)}
-        cities = [position[label.casefold()] for label in side]  # the two axes may be in different orders
-    elif rows < 8 and not _blank_diagonal(table[cities]):
+        heading = [f"{cell:g}" if isinstance(cell, float) else str(cell) for cell in table.iloc[0]]
+        table, headed = table.iloc[1:].set_axis(heading, axis="columns"), True
+    rows, columns = table.shape
+    check_size(table.attrs["name"], rows)
+    by_label = {tables.spelling_key(str(column)): column for column in table} if headed else {}
+    text = [column for column, kind in table.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
+    for column in [table.columns[0], *text[:3]]:
+        side = tables.labels(table, column) if table[column].notna().all() else []
+        cities = [by_label.get(tables.spelling_key(label), column) for label in side]
+        if len({*cities} - {column}) == rows:  # the two axes name the same cities, in whatever order
+            return _mirrored(tables.numbers(table, cities, missing=True)), None, side
+    cities = list(table.columns[-rows:])
+    if columns - rows not in (0, 1) or (rows < 8 and not _blank_diagonal(table[cities])):
         return None  # more likely a few places with a few columns
-    check_size(name, rows)
-    labels = side or (top if headed else [str(row + 1) for row in range(rows)])
+    top = [str(city if headed else index + 1) for index, city in enumerate(cities)]
+    labels = tables.labels(table, table.columns[0]) if columns > rows else top
     return _mirrored(tables.numbers(table, cities, missing=True)), None, labels
 
 

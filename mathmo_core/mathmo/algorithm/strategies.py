@@ -22,14 +22,14 @@ def upper_bounds(rewards: np.ndarray, pulls: int, all_pulls: int) -> np.ndarray:
 
 def pareto_ucb(frameworks: Sequence[Framework], history: History, rng: np.random.Generator) -> Request:
     """Section 4.2: draw one of the frameworks whose optimistic rewards no other's dominate."""
-    trials = [history.within(framework) for framework in frameworks]
+    trials = [history.pulls(framework) for framework in frameworks]
     # A pending trial counts as a pull, or parallel jobs would all pile onto one framework.
     running = [sum(request.framework == framework for request in history.pending) for framework in frameworks]
     pulls = [len(done) + count for done, count in zip(trials, running, strict=True)]
     tried = [index for index, done in enumerate(trials) if done]
     if 0 in pulls or not tried:  # its bound is infinite
         return Request(frameworks[int(np.argmin(pulls))])
-    bounds = np.array([upper_bounds(1 - history.points(trials[index]), pulls[index], sum(pulls)) for index in tried])
+    bounds = np.array([upper_bounds(history.rewards(trials[index]), pulls[index], sum(pulls)) for index in tried])
     return Request(frameworks[rng.choice(np.compress(non_dominated(-bounds), tried))])
 
 

@@ -12,6 +12,9 @@ from mathmo.errors import InputError, printable
 
 if TYPE_CHECKING:
     from mathmo.run import Run
+    from mathmo.trial import Trial
+
+LLM_SESSION = ("base-url", "hint", "requests", "reply-tokens", "max-tokens", "max-cost", "prices")
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
@@ -35,8 +38,8 @@ def problems() -> None:
 @mathmo.command(cls=ProblemCommand)
 @click.argument("problem")
 @click.argument("files", nargs=-1)
-@click.option("--out", metavar="RUN", help="A new folder for the run. [default: runs/PROBLEM-N]")
-@flags("iterations", "time", "timeout", "memory", "seed", "jobs", "strategy", "unconfined")
+@flags("out", "iterations", "time", "timeout", "memory", "seed", "jobs", "strategy", "bound", "unconfined")
+@flags("llm", "families", "frameworks", "candidates", "estimates", *LLM_SESSION)
 def run(problem: str, files: tuple[str, ...], **options: Any) -> int:
     """Search for a front of models.
 
@@ -46,9 +49,18 @@ def run(problem: str, files: tuple[str, ...], **options: Any) -> int:
     return _summarise(api.search(problem, *files, **options))
 
 
+@mathmo.command(cls=ProblemCommand)
+@click.argument("problem")
+@click.argument("files", nargs=-1)
+@flags("out", "timeout", "memory", "jobs")
+def baselines(problem: str, files: tuple[str, ...], **options: Any) -> int:
+    """Run a problem's standard baselines alone."""
+    return _summarise(api.search(problem, *files, iterations=0, **options))
+
+
 @mathmo.command()
 @click.argument("run")
-@flags("iterations", "time", "jobs", "unconfined")
+@flags("iterations", "time", "jobs", "bound", "unconfined", "llm", *LLM_SESSION)
 def resume(run: str, **options: Any) -> int:
     """Go on with a run, or extend it.
 
@@ -75,17 +87,30 @@ def show(run: str, as_json: bool) -> None:
 @flags("timeout", "memory", "unconfined", "json")
 def evaluate(problem: str, files: tuple[str, ...], as_json: bool, **options: Any) -> int:
     """Score your own program on a problem."""
-    from mathmo.summary import duration
+    return _tell(api.evaluate(problem, *files, **options), False, as_json)
 
-    trial = api.evaluate(problem, *files, **options)
-    if as_json:
-        click.echo(json.dumps(trial.as_json(on_front=False), indent=1))
-    elif trial.ok:
-        scores = ", ".join(f"{name} {value:.8g}" for name, value in (trial.scores | trial.measures).items())
-        click.echo(printable(f"{trial.id}: {scores} (set-up {duration(trial.search.setup_seconds)})"))
-    else:
-        click.echo(printable(f"{trial.id}: {trial.status}: {trial.search.error}"))
-    return 0 if trial.ok else 1
+
+@mathmo.command()
+@click.argument("run")
+@click.argument("file", metavar="FILE.py")
+@flags("unconfined", "json")
+def add(run: str, file: str, as_json: bool, **options: Any) -> int:
+    """Score your own model, and place it among a run's."""
+    trial = api.add(run, file, **options)
+    opened = api.open_run(run)
+    status = _tell(trial, trial.id in [member.id for member in opened.front], as_json)
+    return status if as_json or status else _summarise(opened)
+
+
+@mathmo.command()
+@click.argument("run")
+@click.argument("better", metavar="ID_A")
+@click.argument("worse", metavar="ID_B")
+def prefer(run: str, better: str, worse: str) -> None:
+    """Say that you find A better than B on the subjective criterion."""
+    opened = api.open_run(run)
+    opened.prefer(better, worse)
+    _summarise(opened)
 
 
 @mathmo.command()
@@ -110,6 +135,17 @@ def apply(run: str, file: str, output: Path | None, **options: Any) -> None:
 
     opened = api.open_run(run)
     _deliver(to_csv(opened.apply(file, **options)), output, opened, file)
+
+
+def _tell(trial: "Trial", on_front: bool, as_json: bool) -> int:
+    if as_json:
+        click.echo(json.dumps(trial.as_json(on_front), indent=1))
+    elif trial.ok:
+        scores = ", ".join(f"{name} {value:.8g}" for name, value in trial.search.scores.everything.items())
+        click.echo(printable(f"{trial.id}: {scores} (set-up {trial.search.setup_seconds:.2f} s)"))
+    else:
+        click.echo(printable(f"{trial.id}: {trial.status}: {trial.search.error}"))
+    return 0 if trial.ok else 1
 
 
 def _summarise(run: "Run") -> int:

@@ -1,12 +1,26 @@
 """Flags that commands share, and the flags that an adapter declares."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+
+def _bounds(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, float] | None:
+    bounds = {}
+    for text in texts:
+        if not (
+            match := re.fullmatch(r"\s*(.+?)\s*[<>=]=?\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(ms|s)?", text)
+        ):
+            raise click.BadParameter(f"{text!r} must look like seconds=10ms or auroc=0.8.")
+        bounds[match[1]] = float(match[2]) / (1000 if match[3] == "ms" else 1)
+    return bounds or None
+
+
 FLAGS = {
+    "out": click.option("--out", metavar="RUN", help="A new folder for the run. [default: runs/PROBLEM-N]"),
     "iterations": click.option("--iterations", type=int, metavar="N", help="Evaluate this many models."),
     "time": click.option("--time", type=float, metavar="S", help="Search for this many seconds."),
     "timeout": click.option("--timeout", type=float, metavar="S", help="Seconds for one instance. [default: 300]"),
@@ -17,6 +31,26 @@ FLAGS = {
     "unconfined": click.option(
         "--unconfined", is_flag=True, help="Where the system cannot confine, run code that is not built in anyway."
     ),
+    "bound": click.option(
+        "--bound",
+        "bounds",
+        multiple=True,
+        callback=_bounds,
+        metavar="NAME=VALUE",
+        help="The worst acceptable value of an objective, such as seconds=10ms. Repeat it for more.",
+    ),
+    "llm": click.option("--llm", metavar="MODEL", help="Let this LLM write models too. The key is OPENAI_API_KEY."),
+    "base-url": click.option("--base-url", metavar="URL", help="An OpenAI-compatible server. [default: OpenAI's]"),
+    "hint": click.option("--hint", metavar="TEXT", help="Advice for the LLM."),
+    "families": click.option("--families/--no-families", default=None, help="Whether built-in families run as well."),
+    "frameworks": click.option("--frameworks", type=int, metavar="N", help="Frameworks to ask for. [default: 5]"),
+    "candidates": click.option("--candidates", type=int, metavar="N", help="Programs an iteration. [default: 3]"),
+    "estimates": click.option("--estimates", type=int, metavar="N", help="Estimates of each candidate. [default: 3]"),
+    "requests": click.option("--requests", type=int, metavar="N", help="Requests at once. [default: 16]"),
+    "reply-tokens": click.option("--reply-tokens", type=int, metavar="N", help="For one program. [default: 8000]"),
+    "max-tokens": click.option("--max-tokens", type=int, metavar="N", help="Stop before using more tokens in all."),
+    "max-cost": click.option("--max-cost", type=float, metavar="X", help="Stop before spending more in all."),
+    "prices": click.option("--prices", type=(float, float), metavar="IN OUT", help="Of a million tokens each way."),
     "json": click.option("--json", "as_json", is_flag=True, help="Print JSON."),
     "model": click.option("--model", metavar="ID", help="A model's id. [default: the recommended one]"),
     "output": click.option(

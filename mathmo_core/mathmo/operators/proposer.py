@@ -8,7 +8,7 @@ import numpy as np
 from mathmo.algorithm.history import History, Request
 from mathmo.family import Family, Settings
 from mathmo.program import Framework, Program
-from mathmo.trial import Trial
+from mathmo.trial import Result, Trial
 
 CANDIDATES, ATTEMPTS = 16, 400
 OPERATIONS = ("sample", "mutate", "mutate", "cross")
@@ -41,6 +41,12 @@ class FamilyProposer:
             return opening[running : running + 1]
         varied = fresh(_variations(families, request, history, rng))
         return [program for _, program in zip(range(CANDIDATES), varied, strict=False)]
+
+    def repair(self, program: Program, failure: Result) -> None:
+        return None
+
+    def excuse(self, history: History) -> None:
+        return None
 
 
 def members(family: Family, trials: Sequence[Trial]) -> list[Trial]:

@@ -125,4 +125,6 @@ def _understand(message: bytearray) -> dict[str, Any]:
         name, line, text = str(reply["type"])[:80], int(reply["line"]), str(reply["text"])[:2000]
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError):
         raise Failure("error", "the reply is garbled") from None
-    raise Raised(status, f"{name} at line {line}" if line else name, text.encode(errors="replace").decode())
+    raise Raised(
+        status, f"raised {name} at line {line}" if line else f"raised {name}", text.encode(errors="replace").decode()
+    )

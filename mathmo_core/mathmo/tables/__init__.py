@@ -1,6 +1,6 @@
 """The one reader of users' files, and the one writer of tables. Part of the public API."""
 
-from mathmo.tables.columns import find_column, labels, numbers, require_column
+from mathmo.tables.columns import find_column, labels, numbers, require_column, spelling_key, unify
 from mathmo.tables.files import is_table, name_of, read_table, read_text, to_csv
 
 __all__ = [
@@ -12,5 +12,7 @@ __all__ = [
     "read_table",
     "read_text",
     "require_column",
+    "spelling_key",
     "to_csv",
+    "unify",
 ]

@@ -1,6 +1,7 @@
 """Finding columns by what people call them, and taking values out with errors that name the cell."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -59,7 +60,19 @@ def labels(table: pd.DataFrame, column: Hashable) -> list[str]:
     cells = table[column]
     if cells.isna().any():
         raise _bad_cell(table, cells.index[cells.isna()][0], column, "the value is missing")
-    return [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in cells]
+    names = [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in cells]
+    return unify(pd.Series(names, dtype="str")).tolist()
+
+
+def spelling_key(name: str) -> str:
+    """The same for names that differ only in letter case, spacing, Unicode form or a closing full stop."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+
+
+def unify(names: pd.Series) -> pd.Series:
+    """With each name in its most common spelling."""
+    spellings: dict[str, str] = {}
+    return names.map({name: spellings.setdefault(spelling_key(name), name) for name in names.value_counts().index})
 
 
 def _bad_cell(table: pd.DataFrame, row: Hashable, column: Hashable, problem: str) -> InputError:

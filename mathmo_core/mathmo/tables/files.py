@@ -119,6 +119,7 @@ def _sheet(file: str | Path) -> pd.DataFrame:
 
 def _delimited(file: str | Path) -> tuple[pd.DataFrame, str]:
     text = read_text(file)
+    text = re.sub(r"(?m)^```.*", "", text) if text.lstrip().startswith("```") else text  # pasted from a chat
     lines = itertools.islice(re.finditer(r"(?m)^(?!#).*\S.*", text), SAMPLE_LINES)
     sample = "\n".join(line[0][:SAMPLE_WIDTH] for line in lines)
     with _reading(file):

@@ -24,6 +24,8 @@ def find_table(cells: pd.DataFrame, header: bool | None) -> pd.DataFrame:
     if cells.empty or not (_starts_with_header(cells) if header is None else header):
         return cells.set_axis(range(cells.shape[1]), axis="columns")
     names, body = list(cells.iloc[0]), cells.iloc[1:]
+    if len(body) and all(re.fullmatch(r"-?|\(\D.*\)|\[\D.*\]", cell) for cell in body.iloc[0]):  # a row of units
+        body = body.iloc[1:]
     # Pasted exports repeat their header. A row of numbers is data, even if it equals one.
     repeats = [row for row in body.index[body.iloc[:, -1] == names[-1]] if not _numeric(cells.iloc[:1]).any()][:1000]
     body = body.drop(index=[row for row in repeats if list(body.loc[row]) == names])

@@ -7,13 +7,13 @@ import pyarrow as pa
 
 from mathmo.errors import InputError
 
-MINUS, SPACES = "\u2212", " \u00a0\u202f\u2009'\u2019"
+MINUS, SPACES = "\u2212", " \u00a0\u202f'\u2019"
 MISSING = ("", "-", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none")
 
 
 def _spelling(decimal: str, thousands: str) -> str:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}{SPACES}]\d{{3}})+)"
-    return rf"[-+{MINUS}]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{thousands}{SPACES}][0-9]{{3}})+)"
+    return rf"[-+{MINUS}]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 
 SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
@@ -27,7 +27,9 @@ def parse_numbers(table: pd.DataFrame, separator: str) -> pd.DataFrame:
     if separator != ";" and all(column is not None or not _any_number(text[name]) for name, column in plain.items()):
         return _with(table, text, {name: column for name, column in plain.items() if column is not None})
 
-    text_or_missing = {name: column.mask(column.str.lower().isin(MISSING)) for name, column in text.items()}
+    text_or_missing = {
+        name: column.str.normalize("NFKC").mask(column.str.lower().isin(MISSING)) for name, column in text.items()
+    }
     fits = {name: _decimal_marks(column.dropna()) for name, column in text_or_missing.items()}
     certain = {marks for marks in fits.values() if len(marks) == 1}
     parsed = {}

@@ -1,0 +1,1 @@
+"""The paper's LLM operators, for any OpenAI-compatible server. Nothing here loads without `--llm`."""

@@ -1,7 +1,7 @@
 """Symbolic regression: the target table beside Operon, and the TPSR paper's studies.
 
     MATHMO_DATA=folder python benchmarks/symbolic.py targets --processes 2
-    MATHMO_DATA=folder python benchmarks/symbolic.py studies --processes 2 --limit 40
+    MATHMO_DATA=folder python benchmarks/symbolic.py studies --processes 2 --limit 60
 
 Each fit runs on one thread, warm. The tuning half of a collection is every other problem in order of name, from the
 first. Generated expressions are always held out.
@@ -226,6 +226,7 @@ def decoders(bench: Bench) -> None:
         "Beam of 10": paper(method="beam"),
         "10 samples": paper(method="sampling"),
         "100 samples": paper(method="sampling", candidates=100),
+        "300 samples": paper(method="sampling", candidates=300),
         "TPSR": paper(),
         "Default": ours,
         "Blind prior, greedy": paper(blind=True, method="greedy"),
@@ -241,9 +242,9 @@ def caches(bench: Bench) -> None:
     bench.compare("Caches, on Feynman", bench.load(feynman), methods)
 
 
-def sweep(bench: Bench, symbol: str, setting: str, values: Sequence[float]) -> None:
-    methods = {f"{symbol} = {value}": paper(False, **{setting: value}) for value in values}
-    bench.compare(f"TPSR by {symbol}, on Feynman", bench.load(feynman), methods)
+def sweep(bench: Bench, symbol: str, setting: str, values: Sequence[float], rollouts: int = PAPER.rollouts) -> None:
+    methods = {f"{symbol} = {value}": paper(False, rollouts=rollouts, **{setting: value}) for value in values}
+    bench.compare(f"TPSR by {symbol}, with {rollouts} rollouts, on Feynman", bench.load(feynman), methods)
 
 
 def degrade(bench: Bench, option: str, values: Sequence[float]) -> None:
@@ -282,7 +283,8 @@ TARGETS: dict[str, Callable[[Bench], None]] = {
 STUDIES: dict[str, Callable[[Bench], None]] = {
     "decoders": decoders,
     "lambda": partial(sweep, symbol="lambda", setting="brevity", values=(0, 0.1, 0.5, 1)),
-    "beta": partial(sweep, symbol="beta", setting="exploration", values=(0, 0.1, 1, 10, 100)),
+    # Three rollouts mostly try a node's three unvisited children, which leaves beta little to decide.
+    "beta": partial(sweep, symbol="beta", setting="exploration", values=(0, 0.1, 1, 10, 100), rollouts=10),
     "caches": caches,
     "noise": partial(degrade, option="noise", values=(0, 0.01, 0.1, 0.3)),
     "rows": partial(degrade, option="rows", values=(50, 100, 200)),

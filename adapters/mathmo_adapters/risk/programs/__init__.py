@@ -1,0 +1,1 @@
+"""Risk models, as standalone programs, and the helpers that they share."""

@@ -1,0 +1,248 @@
+"""The families and baselines of the forecast kind, with spaces and first tries that suit the series."""
+
+from typing import Any
+
+import numpy as np
+
+from mathmo import Choice, Family, Framework, Problem, Program, Range
+
+from .combining import Combination
+from .programs.working import is_running_total
+from .roles import roles_of
+
+DYNAMICS = Framework("dynamical systems", "Differential equations composed from named mechanisms.")
+COMPARTMENTS = Framework("compartmental models", "Flows between the susceptible, exposed, infectious and removed.")
+SPARSE = Framework("sparse identification", "A few terms from a library explain each rate of change (SINDy).")
+AUTOREGRESSION = Framework("autoregression", "ARIMA, vector autoregression, graphical models and count regression.")
+STATE_SPACE = Framework("state space", "A hidden level, trend, season or cycle that each new row updates.")
+RULES = Framework("rules and analogues", "Thresholds that switch regimes, and what followed similar stretches.")
+LEARNING = Framework("machine learning", "A regressor from the latest rows to the next ones.")
+SYMBOLIC = Framework("symbolic regression", "Differential or difference equations of any form.")
+COMBINATIONS = Framework("combinations", "The mean forecast of the best models so far.")
+BENCHMARKS = Framework("naive", "Forecasts that need no model.")
+
+PROGRAMS = "mathmo_adapters.forecast.programs"
+LIBRARIES, THRESHOLDS = ("linear", "quadratic", "cubic", "fourier"), (0.001, 0.01, 0.05, 0.1, 0.5)
+FEW_SERIES = 6
+
+
+class Traits:
+    """What the search's longest history says about which settings are worth trying."""
+
+    def __init__(self, problem: Problem) -> None:
+        last = problem.search[-1]
+        self.history, self.seasons, self.horizon = (last.inputs[name] for name in ("history", "seasons", "horizon"))
+        self.rows, self.count = self.history.shape
+        self.positive = bool((self.history >= 0).all())
+        self.totals = any(map(is_running_total, self.history.T))
+        self.roles = roles_of(last.answers.series.names, self.history)
+        if problem.name == "epidemiology" and not any(self.roles):
+            self.roles[0] = "C" if is_running_total(self.history[:, 0]) else "new C"
+        transforms = ("none", "sqrt", "log") if (self.history >= 0).all(axis=0).any() else ("none",)
+        self.space: dict[str, Any] = {
+            "transform": Choice(*transforms),
+            "totals": Choice(True, False) if self.totals else Choice(True),
+            "seasonality": Choice("none", "waves", "lags") if self.seasons else Choice("none"),
+        }
+
+    def family(
+        self, name: str, framework: Framework, module: str, explanation: str, space: Any, *starts: Any, **fixed: Any
+    ) -> Family:
+        """A family on a working scale. Each start opens with its transform and seasonality, which fall back to none."""
+        space, tries = self.space | space, []
+        for transform, seasonality, others in starts:
+            wanted = {"transform": transform, "seasonality": seasonality}
+            tries.append({key: each if each in space[key].options else "none" for key, each in wanted.items()} | others)
+        return Family(name, framework, f"{PROGRAMS}.{module}", space, tries, fixed, explanation)
+
+
+def statistical(data: Traits) -> list[Family]:
+    lags, crossed = Range(1, max(2, min(15, data.rows // 6)), log=True), Range(1, 4)
+    fitting = {"differenced": Choice(False, True), "window": Choice(60, 200, 2000)}
+    shrinking = fitting | {"lags": lags, "shrinkage": Range(0.03, 10.0, log=True)}
+    many = round(lags.high)
+    found = [
+        data.family(
+            "arima", AUTOREGRESSION, "arima", "Each value follows from earlier values and earlier forecast errors.",
+            {"order": Choice("auto", "0,1", "1,0", "1,1", "2,0", "2,1"), "differences": Choice(-1, 0, 1, 1, 2), "drift": Choice(True, False)},
+            ("log", "lags", {"drift": not data.totals}), ("sqrt", "waves", {}), ("none", "lags", {"totals": False}),
+        ),
+        data.family(
+            "ar", AUTOREGRESSION, "autoregression", "Each series is a weighted sum of its own earlier values.", shrinking,
+            ("sqrt", "none", {"lags": many, "shrinkage": 0.3}), ("log", "waves", {"lags": min(4, many), "differenced": True, "shrinkage": 1.0}),
+        ),
+        data.family(
+            "var", AUTOREGRESSION, "autoregression", "Each series is a weighted sum of earlier values of all of them.",
+            shrinking | {"cross_lags": crossed},
+            ("sqrt", "lags", {"lags": min(4, many), "cross_lags": 2, "shrinkage": 0.3}),
+        ),
+        data.family(
+            "graphical", AUTOREGRESSION, "autoregression", "Keeps only the links between series and lags that the data support.",
+            fitting | {"lags": lags, "cross_lags": crossed, "most_terms": Range(1, 8, log=True)},
+            ("none", "lags", {"lags": many, "cross_lags": 2, "most_terms": 4}),
+        ),
+        data.family(
+            "poisson", AUTOREGRESSION, "autoregression", "Counts whose logarithm is linear in those of earlier counts.",
+            {"lags": lags, "cross_lags": Range(0, 2), "window": fitting["window"], "transform": Choice("log")},
+            counts=True, transform="log",
+        ),
+        data.family(
+            "ets", STATE_SPACE, "smoothing", "Each error updates a level, and perhaps a trend and a season.",
+            {"trend": Choice("none", "damped", "damped", "theta", "drift"), "damping": Choice(0.8, 0.9, 0.95, 0.98)},
+            ("log", "lags", {}), ("none", "waves", {"trend": "theta"}), ("sqrt", "waves", {"damping": 0.9}),
+            ("none", "lags", {"trend": "drift", "totals": False}), ("none", "none", {"trend": "none"}),
+        ),
+        data.family(
+            "trend-cycle", STATE_SPACE, "state_space", "A wandering level plus a damped cycle.",
+            {"seasonality": Choice("none"), "totals": Choice(True)},
+        ),
+    ]  # fmt: skip
+    unsuited = {"var": data.count == 1, "poisson": not data.positive, "trend-cycle": data.count > 3}
+    return [family for family in found if not unsuited.get(family.name)]
+
+
+def learned(data: Traits) -> list[Family]:
+    lags = Range(2, max(3, min(30, data.rows // 5)), log=True)
+    space = {"lags": lags, "caution": Range(0.1, 10.0, log=True), "relative": Choice(False, True)}
+    space["crossed"] = Choice(False, True) if 1 < data.count <= FEW_SERIES else Choice(False)
+    threshold = data.family(
+        "threshold", RULES, "threshold", "Follows one of two simple rules, on either side of a threshold.",
+        {"lags": Range(0, 4)}, ("sqrt", "none", {}), ("log", "waves", {"lags": 0}),
+    )  # fmt: skip
+    if len(data.history) < 4 * data.horizon + 16:
+        return [threshold]
+    half = len(data.history) // 2
+    trending = data.totals or bool(
+        (np.abs(data.history[half:].mean(0) - data.history[:half].mean(0)) > data.history.std(0)).any()
+    )
+    usual = {"relative": trending, "crossed": 1 < data.count <= FEW_SERIES, "lags": min(round(lags.high), 12)}
+    analogue = data.family(
+        "analogue", RULES, "learning", "Repeats what followed the stretches most like the latest one.", space,
+        ("sqrt", "lags", usual), learner="neighbours",
+    )  # fmt: skip
+    regressor = data.family(
+        "lags", LEARNING, "learning", "Learns the next rows from the latest ones.",
+        space | {"learner": Choice("kernel", "ridge", *["forest"] * (data.count <= 3))},
+        ("sqrt", "lags", usual), ("log", "waves", usual | {"learner": "ridge", "relative": True}),
+        ("none", "lags", usual | {"learner": "ridge"}),
+    )  # fmt: skip
+    return [threshold, analogue, regressor]
+
+
+def mechanistic(data: Traits) -> list[Family]:
+    spans = sorted({1, 3, 7, 2 * data.horizon, round(next(iter(data.seasons), 7)), data.rows})
+    trend = Family(
+        "trend",
+        DYNAMICS,
+        f"{PROGRAMS}.trend",
+        {"law": Choice("steady", "proportional", "relaxing", "level"), "span": Choice(*spans)},
+        [{"law": "steady" if data.totals else "level", "span": 7 if data.totals else data.rows}],
+        explanation="A constant level, slope or growth rate, or a return to the mean, from the latest rows.",
+    )
+    paired = data.count > 1
+    populations = Family(
+        "populations",
+        DYNAMICS,
+        f"{PROGRAMS}.populations",
+        {
+            "interaction": Choice("none", *("holling-1", "holling-2", "holling-3", "competition") * paired),
+            "logistic": Choice("none", "prey", "all"),
+            "delay": Choice(0, 0, 1, 3),
+            "forcing": Choice(False, bool(data.seasons)),
+            "immigration": Choice(False, True),
+            "power": Choice(0.2, 0.5, 1.0),
+            "memory": Choice(0.0, 0.3, 0.7),
+        },
+        [{"memory": 0.3}, {"logistic": "prey", "immigration": True}, {"interaction": "competition", "logistic": "all"}]
+        if paired
+        else [{"interaction": "none", "logistic": "all"}],
+        explanation="Growth, crowding, predation or competition, delay, seasons and immigration, as its terms show.",
+    )
+    recent = [span for span in (21, 35, 56) if span < data.rows]
+    compartments = Family(
+        "compartments",
+        COMPARTMENTS,
+        f"{PROGRAMS}.compartments",
+        {
+            "exposed": Choice("E" in data.roles, True),
+            "depletion": Choice(True, "S" in data.roles),
+            "waning": Choice(False, False, True),
+            "contact": Choice("constant", "fading", "settling"),
+            "window": Choice(*recent, 400),
+        },
+        [
+            {"exposed": True},
+            {"depletion": "S" in data.roles, "window": 21},
+            {"exposed": "E" in data.roles},
+            {"depletion": "S" in data.roles, "contact": "settling", "window": 35},
+        ],
+        {"roles": ",".join(data.roles)},
+        "S is susceptible, E exposed, I infectious and R recovered, and beta is the rate of infectious contact.",
+    )
+    sparse = Family(
+        "sparse",
+        SPARSE,
+        f"{PROGRAMS}.sindy",
+        {
+            "library": Choice("linear", *["quadratic"] * (data.count <= FEW_SERIES)),
+            "threshold": Choice(0.003, 0.03, 0.1, 0.2),
+            "smoothed": Choice(False, True),
+            "transform": data.space["transform"],
+            "window": Choice(*recent[1:2], 1000),
+        },
+        [{"library": "linear", "transform": data.space["transform"].options[-1], "threshold": 0.03}],
+        explanation="Keeps the polynomial terms that matter to each rate of change.",
+    )
+    symbolic = Family(
+        "symbolic",
+        SYMBOLIC,
+        f"{PROGRAMS}.symbolic",
+        {"form": Choice("difference", *["differential"] * paired)},
+        [{"form": "differential" if paired else "difference"}],
+        explanation="Equations that symbolic regression found for each series' change.",
+    )
+    suitable = {
+        populations: data.positive and data.count <= FEW_SERIES and not (data.totals and any(data.roles)),
+        compartments: data.positive and any(data.roles),
+        symbolic: data.count <= 3,
+    }
+    return [family for family in (populations, trend, compartments, sparse, symbolic) if suitable.get(family, True)]
+
+
+def families(problem: Problem) -> list[Family]:
+    data = Traits(problem)
+    found = [*statistical(data), *mechanistic(data), *learned(data)]
+    modules = {each.name: each.module.rpartition(".")[2] for each in found if each.framework not in (SPARSE, SYMBOLIC)}
+    combination = Combination(
+        "combination",
+        COMBINATIONS,
+        f"{PROGRAMS}.combination",
+        {"size": Range(2, 6), "choice": Choice("best", "greedy")},
+        [{"size": 4, "choice": "greedy"}, {"size": 3, "choice": "best"}],
+        explanation="The mean of several models, whose errors partly cancel.",
+        modules=modules,
+    )
+    return [*found, combination]
+
+
+def baselines(problem: Problem) -> list[Program]:
+    methods = {"naive": "Repeats the last row.", "drift": "Goes on at the mean slope of the whole history."}
+    if problem.search[-1].inputs["seasons"]:
+        methods["seasonal"] = "Repeats the last season."
+    simple = [
+        Program.baseline(name.replace("seasonal", "seasonal-naive"), BENCHMARKS, f"{PROGRAMS}.naive", text, method=name)
+        for name, text in methods.items()
+    ]
+    grid = [
+        Program.baseline(
+            f"sindy-{library}-{threshold:g}",
+            SPARSE,
+            f"{PROGRAMS}.sindy",
+            f"SINDy with the {library} library and a threshold of {threshold:g}.",
+            library=library,
+            threshold=threshold,
+        )
+        for library in LIBRARIES
+        for threshold in THRESHOLDS
+    ]
+    return simple + grid

@@ -17,7 +17,7 @@ from mathmo_tpsr.features import BAG_ROWS
 from mathmo_tpsr.fitting import Data
 from mathmo_tpsr.hybrid import HybridSearch
 from mathmo_tpsr.planning import plan
-from mathmo_tpsr.polish import Equation, Polisher, pareto_front
+from mathmo_tpsr.polish import Equation, Polisher
 from mathmo_tpsr.settings import Settings
 from mathmo_tpsr.tokens import Array
 from mathmo_tpsr.transformer import pretrained
@@ -52,23 +52,22 @@ def discover(
     settings, rng = settings or Settings(), np.random.default_rng(seed)
     with np.errstate(all="ignore"):
         table = prepare(*checked(inputs, target, names), rng)
-        rows = len(table.target)
-        mean = Equation(float(table.target.mean()) * table.unit, float(np.ptp(table.target) > 0))
+        rows, polisher = len(table.target), Polisher(table)
         if not table.leaves:
-            return Discovery([mean], mean, rows)
+            return Discovery([polisher.mean], polisher.mean, rows)
         archive = Archive(_search_data(table), rng)
-        polisher = Polisher(table)
         if settings.method == "hybrid":
             HybridSearch(archive, backbone or pretrained(), settings).run()
-            front = _front(archive, polisher, mean)
-            return Discovery(front, polisher.best_supported(front, rng), rows, archive.count)
+            front = _front(archive, polisher)
+            short = [equation for equation in front if equation.size <= settings.largest]
+            return Discovery(front, polisher.best_supported(short, rng), rows, archive.count)
 
         queries = _decode_bags(archive, table, backbone or pretrained(), settings)
         # The baselines choose by fit alone; the tree search by its reward.
         winner = max(archive.fits, key=partial(archive.reward, brevity=settings.brevity * (settings.method == "tpsr")))
         forms = [polisher.rounded(equation) for equation in polisher.equations(archive.fits[winner].formula)]
-        best = polisher.best_supported(forms or [mean], rng)
-        return Discovery(_front(archive, polisher, mean), best, rows, archive.count, queries)
+        best = polisher.best_supported(forms or [polisher.mean], rng)
+        return Discovery(_front(archive, polisher), best, rows, archive.count, queries)
 
 
 def predict(expression: Expression, columns: Mapping[str, ArrayLike]) -> Array:
@@ -110,7 +109,5 @@ def _decode_bags(archive: Archive, table: Table, backbone: Backbone, settings: S
     return queries
 
 
-def _front(archive: Archive, polisher: Polisher, mean: Equation) -> list[Equation]:
-    candidates = [equation for fit in archive.front() for equation in polisher.equations(fit.formula)]
-    rows = len(polisher.table.target)
-    return pareto_front([polisher.rounded(equation) for equation in pareto_front([mean, *candidates], rows)], rows)
+def _front(archive: Archive, polisher: Polisher) -> list[Equation]:
+    return polisher.front(equation for fit in archive.front() for equation in polisher.equations(fit.formula))

@@ -1,7 +1,7 @@
 """Turning a search's best fits into a front of tidy equations, and choosing one."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -46,6 +46,13 @@ class Polisher:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.variants = [Data(table.inputs, table.target, offset) for offset in (True, False)]
+        self.mean = Equation(float(table.target.mean()) * table.unit, float(np.ptp(table.target) > 0))
+
+    def front(self, candidates: Iterable[Equation]) -> list[Equation]:
+        """From the mean upwards, with constants rounded."""
+        rows = len(self.table.target)
+        unrounded = pareto_front([self.mean, *candidates], rows)
+        return pareto_front([self.rounded(equation) for equation in unrounded], rows)
 
     def equations(self, formula: Formula) -> Iterator[Equation]:
         """A formula refitted on every row, with its offset and, if that costs little, without."""

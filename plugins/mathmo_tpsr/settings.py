@@ -22,6 +22,7 @@ class Settings:
     bags: int = 10
     top_k_cache: bool = True
     sequence_cache: bool = True
+    largest: int = 1000  # The most nodes in the hybrid search's recommendation.
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -30,7 +31,7 @@ class Settings:
             value = getattr(self, name)
             if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
                 raise ValueError(f"{name} must be a number, 0 or more, not {value!r}.")
-        for name in ("top_k", "rollouts", "beam_width", "candidates", "bags"):
+        for name in ("top_k", "rollouts", "beam_width", "candidates", "bags", "largest"):
             value = getattr(self, name)
             if not isinstance(value, Integral) or value < 1:
                 raise ValueError(f"{name} must be a whole number, 1 or more, not {value!r}.")

@@ -93,23 +93,28 @@ def subtrees(formula: Formula) -> list[Formula]:
 
 
 def sparse_sums(terms: Terms, target: Array, most: int) -> Iterator[Formula]:
-    """Ever longer sums that fit the target: forward selection by orthogonal least squares, exchanging as it goes."""
-    terms = Terms([UNIT], np.ones((1, len(target)))) | terms
-    norms = np.linalg.norm(terms.values, axis=1)
-    basis, chosen = terms.values / norms[:, None], [0]
-    for _ in range(min(most, len(target) // 3)):
+    """Ever longer sums that fit the target."""
+    values = np.vstack([np.ones(len(target)), terms.values])
+    for (_, first, *others), (_, scale, *weights) in best_subsets(values, target, min(most, len(target) // 3)):
+        formula = terms.formulas[first - 1]
+        for index, weight in zip(others, weights, strict=True):
+            formula = plus(formula, weight / scale, terms.formulas[index - 1])
+        yield formula
+
+
+def best_subsets(values: Array, target: Array, most: int) -> Iterator[tuple[list[int], list[float]]]:
+    """Row 0 of `values` and ever more of the others, with their weights: forward selection, exchanging as it goes."""
+    norms = np.linalg.norm(values, axis=1)
+    basis, chosen = values / norms[:, None], [0]
+    for _ in range(min(most, len(values) - 1)):
         chosen.append(_best_addition(basis, chosen, target))
         for index in chosen[1:-1]:
             chosen.remove(index)
             chosen.append(_best_addition(basis, chosen, target))
         solution = np.linalg.lstsq(basis[chosen].T, target)[0]
-        weights = (solution / norms[chosen]).tolist()
-        if 0 in weights[1:]:
+        if not solution[1:].all():
             return
-        formula = terms.formulas[chosen[1]]
-        for index, weight in zip(chosen[2:], weights[2:], strict=True):
-            formula = plus(formula, weight / weights[1], terms.formulas[index])
-        yield formula
+        yield list(chosen), (solution / norms[chosen]).tolist()
         if np.var(target - solution @ basis[chosen]) <= EXACT * np.var(target):
             return
 
@@ -118,4 +123,5 @@ def _best_addition(basis: Array, chosen: list[int], target: Array) -> int:
     span = np.linalg.qr(basis[chosen].T)[0]
     novelty = 1 - np.square(basis @ span).sum(axis=1)
     gains = np.square(basis @ (target - span @ (span.T @ target))) / np.maximum(novelty, 1e-10)
+    gains[chosen] = -1
     return int(gains.argmax())

@@ -1,0 +1,1 @@
+"""Models that the host runs as standalone programs."""

@@ -4,15 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import mathmo
-
-INSTANCE_FILES = (
-    mathmo.Option("test", "A file to seal, and score the front on at the end. Repeat it for more.", Path, many=True),
-    mathmo.Option("optimum", "The known optimum of a single FILE, to show gaps against.", float),
-)
 
 
 def adapter(name: str, summary: str, module: str, options: Sequence[mathmo.Option] = ()) -> mathmo.Adapter:

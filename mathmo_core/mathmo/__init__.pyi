@@ -2,6 +2,7 @@ from .api import add as add
 from .api import evaluate as evaluate
 from .api import resume as resume
 from .api import search as search
+from .checks import checks_for as checks_for
 from .errors import Infeasible as Infeasible
 from .errors import InputError as InputError
 from .errors import Stopped as Stopped
@@ -11,6 +12,8 @@ from .family import Range as Range
 from .hooks import Adapter as Adapter
 from .hooks import Option as Option
 from .hooks import hookimpl as hookimpl
+from .instance_files import INSTANCE_OPTIONS as INSTANCE_OPTIONS
+from .instance_files import read_instances as read_instances
 from .objective import INTERPRETABILITY as INTERPRETABILITY
 from .objective import SECONDS as SECONDS
 from .objective import Objective as Objective
@@ -26,6 +29,7 @@ from .registry import load_problem as load_problem
 from .registry import problems as problems
 from .run import Run as Run
 from .run import open_run as open_run
+from .scaffold import new_plugin as new_plugin
 from .structure import Equation as Equation
 from .structure import Layer as Layer
 from .structure import Picture as Picture

@@ -136,7 +136,12 @@ def to_latex(expression: Expression, digits: int = 6) -> str:
 def _latex_name(name: str) -> str:
     if len(name) == 1 and name.isascii() and name.isalpha():
         return name
-    return rf"\text{{{name.translate(_LATEX_ESCAPES)}}}"
+    return rf"\text{{{latex_text(name)}}}"
+
+
+def latex_text(text: str) -> str:
+    """Escaped, so that LaTeX sets it and does not run it."""
+    return text.translate(_LATEX_ESCAPES)
 
 
 def _is(node: Any, operation: str) -> bool:

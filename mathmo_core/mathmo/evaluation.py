@@ -48,7 +48,7 @@ def measure(
                 seconds.append(_least_seconds(loaded, instance, answer, timings))
                 proved.append(answer.proved)
         outcome = Outcome(instances, outputs, fitted, searched)
-        scores = checked(_score, kind, outcome, seconds)
+        scores = checked(score, kind, outcome, seconds)
         structure = checked(kind.describe, outcome)
         pictures = checked(kind.pictures, dataclasses.replace(outcome, searched=searched or scores))
     except Failure as failure:
@@ -89,7 +89,7 @@ def _least_seconds(loaded: Loaded, instance: Instance, first: Answer, timings: i
     return min(answer.seconds for answer in [first, *same])
 
 
-def _score(kind: Kind, outcome: Outcome, seconds: list[float]) -> Scores:
+def score(kind: Kind, outcome: Outcome, seconds: list[float]) -> Scores:
     each_instance = {SECONDS.name: seconds} if SECONDS in kind.objectives else {}
     for objective in kind.objectives:
         if objective.measure:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mathmo import source
 from mathmo.errors import InputError
 from mathmo.program import Framework, Program
+from mathmo.source import Code, default_settings, standalone
 
 if TYPE_CHECKING:
     from mathmo.trial import Trial
@@ -88,8 +88,8 @@ class Family:
 
     name: str
     framework: Framework
-    module: str
-    """A dotted module name. The host reads the file and never imports it."""
+    module: Code
+    """A dotted module name, whose file the host reads and never imports, or a function to serve as `solve`."""
     space: Mapping[str, Choice | Range] = field(default_factory=dict)
     starts: Sequence[Settings] = ({},)
     """Settings to try first, in order. What they leave out comes from `fixed` and then from the module's defaults."""
@@ -98,11 +98,11 @@ class Family:
 
     @cached_property
     def source(self) -> str:
-        return source.standalone(self.module)
+        return standalone(self.module)
 
     def program(self, settings: Settings, finished: Sequence[Trial] = ()) -> Program | None:
         """The model with these settings, or None if there is none. Override it to build on `finished` trials."""
-        defaults = source.default_settings(self.source)
+        defaults = default_settings(self.source)
         if strays := {*settings, *self.space, *self.fixed} - set(defaults):
             raise InputError(f"The family {self.name!r} sets {min(strays)!r}, which is no keyword-only parameter.")
         chosen = {**defaults, **self.fixed, **settings}

@@ -47,6 +47,11 @@ def mathmo_kind(name: str) -> Kind | None:
     """The kind with this name, if it is this plugin's."""
 
 
+@hookspec(firstresult=True)
+def mathmo_missing(name: str) -> str | None:
+    """How to get a problem that is not installed."""
+
+
 @hookspec
 def mathmo_families(problem: Problem) -> Sequence[Family] | None:
     """Families for this problem. Match on `problem.kind.name`, and fit their spaces to the instances' size."""

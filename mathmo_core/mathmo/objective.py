@@ -62,5 +62,5 @@ class Rule:
 
     by: str
     then: str | None = None
-    margin: float = 0.001
+    margin: float = 0.0001
     standard_errors: float = 0.0

@@ -59,7 +59,7 @@ class Scale:
         self._step = SMALLEST_GAP * np.where(self._best == 0, 1, abs(self._best))
         warped = self._warp(seen)
         self._low = warped.min(axis=0)
-        width = np.array([_fence(column) for column in warped.T]) - self._low
+        width = np.array([fence(column) for column in warped.T]) - self._low
         self._width = np.where(width > 0, width, 1)
 
     def to_unit(self, scores: Sequence[Mapping[str, float]]) -> np.ndarray:
@@ -78,8 +78,8 @@ class Scale:
         return np.where(self._log, by_ratio, np.where(self._gap, by_gap, points))
 
 
-def _fence(values: np.ndarray) -> float:
+def fence(values: np.ndarray, reach: float = 1.5) -> float:
     """The largest value within Tukey's fence, so that one wild trial cannot squash the scale."""
     distinct = np.unique(values)
     lower, upper = np.quantile(distinct, [0.25, 0.75], method="lower")
-    return distinct[distinct <= upper + 1.5 * (upper - lower)][-1] if upper > lower else distinct[-1]
+    return distinct[distinct <= upper + reach * (upper - lower)][-1] if upper > lower else distinct[-1]

@@ -80,6 +80,10 @@ class Kind:
     describe: Callable[[Outcome], Structure | None] = lambda outcome: None
     """The equations or rules of the last instance's fit."""
     pictures: Callable[[Outcome], Sequence[Picture]] = lambda outcome: ()
+    export: Callable[..., str] | None = None
+    """`export(code, fitted, structure, **problem.context)` gives the file to export, with its own words on usage."""
+    adopt: Callable[[Instance], Instance] = lambda instance: instance
+    """Checks an instance that a user made, and puts its inputs in the contract's order and types."""
     packages: Sequence[str] = ("numpy", "scipy", "numba")
     rule: Rule | None = None
     also: Mapping[str, Rule] = field(default_factory=dict)
@@ -87,7 +91,8 @@ class Kind:
     shown: Sequence[str] = ()
     """Measures that get a column in the summary."""
     seconds: float = 30.0
-    """How long the built-in search runs when it is given no budget."""
+    iterations: int | None = None
+    """With no budget given, the built-in search ends after `seconds` or this many trials, whichever comes first."""
 
     def __post_init__(self) -> None:
         names = [objective.name for objective in self.objectives]
@@ -130,6 +135,8 @@ class Problem:
             raise InputError(f"The problem {self.name!r} has no instance to search on.")
         if not all(isinstance(instance, Instance) for instance in [*self.search, *self.test]):
             raise InputError(f"Each instance of {self.name!r} must be an Instance({{'argument': value}}).")
+        for split in ("search", "test"):
+            object.__setattr__(self, split, [self.kind.adopt(instance) for instance in getattr(self, split)])
 
     @property
     def allowed(self) -> frozenset[str]:

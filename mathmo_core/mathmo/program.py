@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from mathmo import source
 from mathmo.errors import InputError
+from mathmo.source import Code, imported_packages, standalone, with_settings
 
 Origin = Literal["family", "llm", "baseline", "user"]
 
@@ -36,8 +36,8 @@ class Program:
     """Packages that its author says it needs. They are checked like its imports, and never installed."""
 
     @classmethod
-    def baseline(cls, name: str, framework: Framework, module: str, explanation: str = "", **settings: Any) -> Self:
-        return cls(name, source.standalone(module), framework.name, "baseline", settings, explanation)
+    def baseline(cls, name: str, framework: Framework, module: Code, explanation: str = "", **settings: Any) -> Self:
+        return cls(name, standalone(module), framework.name, "baseline", settings, explanation)
 
     @classmethod
     def from_file(cls, file: str | Path) -> Self:
@@ -52,11 +52,11 @@ class Program:
     @property
     def code(self) -> str:
         """The source with the settings written in."""
-        return source.with_settings(self.source, self.settings)
+        return with_settings(self.source, self.settings)
 
     @property
     def dependencies(self) -> frozenset[str]:
-        return source.imported_packages(self.source).union(self.declared)
+        return imported_packages(self.source).union(self.declared)
 
     @property
     def digest(self) -> str:

@@ -33,7 +33,9 @@ def pick(rule: Rule, trials: Sequence[Trial], objectives: Sequence[Objective], b
     best = min(trials, key=lambda trial: cost(trial, rule.by))
 
     def close(trial: Trial) -> bool:
-        noise = difference_error(trial.search, best.search, rule.by) or 0.0
+        # Without the cap, a model whose whole loss is on one instance would be within noise of an exact one.
+        cap = best.search.scores.errors.get(rule.by, math.inf)
+        noise = min(difference_error(trial.search, best.search, rule.by) or 0.0, cap)
         slack = rule.margin * abs(cost(best, rule.by)) + rule.standard_errors * noise
         return trial is best or cost(trial, rule.by) <= cost(best, rule.by) + slack
 
@@ -62,6 +64,18 @@ class Comparison:
     lead: float
     """Positive if the model is better."""
     error: float | None
+    paired: list[float]
+    """The lead on each instance, where there is one."""
+
+    @property
+    def clear(self) -> bool:
+        """Whether a t test or a sign test rejects a tie at the 5% level."""
+        wins, losses = sum(lead > 0 for lead in self.paired), sum(lead < 0 for lead in self.paired)
+        against = losses if self.lead > 0 else wins
+        chance = 2 * sum(math.comb(wins + losses, count) for count in range(against + 1)) / 2 ** (wins + losses)
+        freedom = len(self.paired) - 1 if len(self.paired) > 1 else math.inf
+        quantile = 1.96 + 2.4 / freedom + 3 / freedom**2 + 5.3 / freedom**4  # Student's, to within 1%
+        return chance < 0.05 or abs(self.lead) > quantile * (self.error or 0)
 
     @property
     def verdict(self) -> str:
@@ -70,7 +84,7 @@ class Comparison:
         side = "a lead" if self.lead > 0 else "a shortfall"
         if self.error is None:
             return f"{side} of {abs(self.lead):.3g}"
-        noise = "within noise" if abs(self.lead) <= 2 * self.error else "beyond noise"
+        noise = "beyond noise" if self.clear else "within noise"
         return f"{side} of {abs(self.lead):.3g} with a standard error of {self.error:.2g}, which is {noise}"
 
 
@@ -85,4 +99,6 @@ def compare(trial: Trial, baselines: Sequence[Trial], name: str, objectives: Seq
     first, second = tests if len(tests) == 2 else (trial.search, rival.search)
     ours, theirs = first.scores.everything[name], second.scores.everything[name]
     error = difference_error(first, second, name)
-    return Comparison(rival, name, len(tests) == 2, ours, theirs, sign * (theirs - ours), error)
+    pairs = zip(*(result.scores.by_instance.get(name, []) for result in (first, second)), strict=False)
+    paired = [sign * (other - own) for own, other in pairs]
+    return Comparison(rival, name, len(tests) == 2, ours, theirs, sign * (theirs - ours), error, paired)

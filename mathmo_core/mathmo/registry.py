@@ -83,7 +83,8 @@ class Registry:
             raise InputError(f"{plugins} both define a problem named {name!r}. Uninstall or rename one.")
         if matches:
             return matches[0][0]
-        error = unknown("problem", name, (adapter.name for adapter, _ in known))
+        advice = self._manager.hook.mathmo_missing(name=name)
+        error = f"{name} is not installed. {advice}" if advice else unknown("problem", name, (a.name for a, _ in known))
         raise InputError(" ".join([str(error), *self.warnings]))
 
     def problem(self, name: str | Path, files: Sequence[Any], options: Mapping[str, Any]) -> Problem:
@@ -140,15 +141,16 @@ def _adapter_in(file: Path) -> Adapter:
     if not file.is_file():
         raise InputError(f"Cannot read {file}: there is no such file.")
     try:
-        values = runpy.run_path(str(file)).values()
-    except Exception as error:
+        names = runpy.run_path(str(file))
+    except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
         where = f"{file}, line {lines[-1]}" if lines else file
         raise InputError(f"{where}: {type(error).__name__}: {error}") from error
+    values = [names["problem"]] if isinstance(names.get("problem"), Problem | Adapter) else names.values()
     found = [value for value in values if isinstance(value, Adapter)]
     found = found or [_fixed(value) for value in values if isinstance(value, Problem)]
     if len(found) != 1:
-        raise InputError(f"{file} must define one mathmo.Problem at its top level, and it defines {len(found)}.")
+        raise InputError(f"{file} defines {len(found)} problems. Give it a line such as: problem = mathmo.Problem(...)")
     return found[0]
 
 

@@ -21,6 +21,8 @@ from mathmo.usage import Usage
 if TYPE_CHECKING:
     import pandas as pd
 
+    from mathmo.report.figure import Figure
+
 
 def open_run(folder: str | Path) -> Run:
     """Read a run, which may still be going on."""
@@ -28,6 +30,11 @@ def open_run(folder: str | Path) -> Run:
 
 
 class Run:
+    trials: list[Trial]
+    """In the order that they finished."""
+    front: list[Trial]
+    """The non-dominated trials, from the best on the first objective."""
+
     def __init__(self, store: Store) -> None:
         self.store, self.folder, self.header = store, store.folder, store.header()
         self.problem, self.objectives = self.header.problem, self.header.problem.objectives
@@ -60,14 +67,6 @@ class Run:
     @property
     def baselines(self) -> list[Trial]:
         return [trial for trial in self.trials if trial.program.origin == "baseline"]
-
-    @property
-    def front(self) -> list[Trial]:
-        """The non-dominated trials, from the best on the first objective. Of exact ties, the earliest stands."""
-        working = [trial for trial in self.trials if trial.ok]
-        costs = pareto.costs(self.objectives, [trial.scores for trial in working])
-        distinct, earliest = np.unique(costs, axis=0, return_index=True)
-        return [working[index] for index in earliest[pareto.non_dominated(distinct)]]
 
     @property
     def recommended(self) -> Trial | None:
@@ -153,7 +152,7 @@ class Run:
             *self.header.warnings,
             *(["No model keeps within the bounds, so the nearest is recommended."] if broken else []),
             *(["The run has not finished, so its front may change."] if not self.header.finished else []),
-            *(f"{name} failed the sealed test ({test.status}): {test.error}" for name, test in failed_tests),
+            *(f"{name} failed the sealed test ({test.status}): {test.cause}." for name, test in failed_tests),
             *(f"{file} is damaged and is left out." for file in self._damaged),
         ]
 
@@ -205,6 +204,37 @@ class Run:
 
         return apply(self, file, model, **settings)
 
+    def report(self) -> Path:
+        """Write `report.html` in the run's folder anew."""
+        return self.store.save_report(self.to_html())
+
+    def to_html(self) -> str:
+        from mathmo.report.page import render
+
+        return render(self)
+
+    def to_frame(self, front: bool = False) -> pd.DataFrame:
+        """A row for each trial, or for each member of the front."""
+        from mathmo.report.frames import frame
+
+        return frame(self, self.front if front else self.trials)
+
+    def to_latex(self) -> str:
+        from mathmo.report.frames import latex
+
+        return latex(self)
+
+    def _repr_html_(self) -> str:
+        from mathmo.report.frames import formatted
+
+        return formatted(self).to_html(index=False, classes="tex2jax_ignore mathjax_ignore")
+
+    def plot(self, what: str = "front", x: str | None = None, y: str | None = None) -> Figure:
+        """The "front" or "test" on two objectives, a chart of the search by name, or a model's picture by id."""
+        from mathmo.report.plots import plot
+
+        return plot(self, what, x, y)
+
     def prefer(self, better: str, worse: str) -> None:
         """Record that you find one model better than another on the subjective criterion."""
         if not self._subjective:
@@ -215,7 +245,8 @@ class Run:
             self.header = self.store.header()
             others = [pair for pair in self.header.preferences if {*pair} != {better, worse}]  # a change of mind
             self.revise(preferences=[*others, (better, worse)])
-        self._derive()
+            self._derive()
+            self.report()
 
     def as_stored(self, trial_id: str) -> Trial:
         """With the judge's own subjective score."""
@@ -227,13 +258,17 @@ class Run:
         self._derive()
 
     def _derive(self) -> None:
-        """Blend the user's preferences into the subjective scores."""
+        """Blend the user's preferences into the subjective scores, and find the front."""
         trials, name = dict(self._stored), self._subjective
         judged = {trial.id: trial.scores[name] for trial in trials.values() if name in trial.scores}
         if choices := [pair for pair in self.header.preferences if judged.keys() >= {*pair}]:
             for trial_id, value in blend(judged, choices).items():
                 trials[trial_id] = trials[trial_id].with_score(name, value)
         self.trials = sorted(trials.values(), key=lambda trial: (trial.elapsed, trial.id))
+        working = [trial for trial in self.trials if trial.ok]
+        costs = pareto.costs(self.objectives, [trial.scores for trial in working])
+        distinct, earliest = np.unique(costs, axis=0, return_index=True)  # of exact ties, the earliest stands
+        self.front = [working[index] for index in earliest[pareto.non_dominated(distinct)]]
 
     def revise(self, warnings: Iterable[str] = (), **changes: Any) -> None:
         kept = list(dict.fromkeys([*self.header.warnings, *warnings]))

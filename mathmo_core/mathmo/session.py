@@ -54,7 +54,7 @@ class Session:
             with self._stage("Baselines", settings.jobs) as pool:
                 list(pool.map(lambda program: study.record(program, 0, study.score(program)), due))
         if settings.families and (families := self.registry.families(problem)):
-            budget = settings.family_budget(problem.kind.seconds)
+            budget = settings.family_budget(problem.kind.iterations, problem.kind.seconds)
             self._search("Searching", Search(study, FamilyProposer(families), Regression(families), budget))
         if self.llm:
             search = Search(study, self.llm.proposer, self.llm.surrogate, settings.llm_budget())
@@ -62,6 +62,7 @@ class Session:
             self.run.revise(self.llm.surrogate.warnings)
         self._test()
         self.run.revise(finished=True)
+        self.run.report()
 
     def add(self, program: Program) -> Trial:
         for trial in self.run.trials:
@@ -73,6 +74,7 @@ class Session:
         trial = self.study.record(program, number, self.study.score(program))
         if self.run.header.finished:
             self._test()
+        self.run.report()
         return self.run[trial.id]
 
     def _search(self, name: str, search: Search) -> None:

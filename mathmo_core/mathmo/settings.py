@@ -70,10 +70,12 @@ class Settings(BaseModel):
                 raise InputError(f"The setting {name} only has an effect with --llm MODEL.")
         return settings
 
-    def family_budget(self, default_seconds: float) -> Budget:
+    def family_budget(self, default_iterations: int | None, default_seconds: float) -> Budget:
         """The budget that it would have without an LLM, except that the two share `time` equally."""
         seconds = self.time / 2 if self.time and self.llm else self.time
-        return Budget("family", self.iterations, seconds or (None if self.iterations else default_seconds), self.jobs)
+        if self.iterations is None and seconds is None:
+            return Budget("family", default_iterations, default_seconds, self.jobs)
+        return Budget("family", self.iterations, seconds, self.jobs)
 
     def llm_budget(self) -> Budget:
         iterations = LLM_ITERATIONS if self.iterations is None and self.time is None else self.iterations

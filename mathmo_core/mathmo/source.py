@@ -2,26 +2,77 @@
 
 import ast
 import importlib.util
+import inspect
+import re
+import symtable
 import sys
-from collections.abc import Mapping
+import textwrap
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from mathmo.errors import InputError
+
+Code = str | Callable[..., Any]
+"""A dotted module name, or a function to serve as `solve`."""
+
+
+def standalone(code: Code) -> str:
+    """One file that needs nothing of ours, and nothing of the file or notebook that `code` is in."""
+    return _from_module(code) if isinstance(code, str) else _from_function(code)
+
+
+def _from_function(function: Callable[..., Any]) -> str:
+    """The function under the name `solve`, after the modules, helpers and constants that it uses."""
+    parts: dict[str, str] = {}
+
+    def define(name: str, value: Any) -> None:
+        value = getattr(value, "py_func", value)  # a numba kernel keeps its decorator, which is in its source
+        if inspect.ismodule(value):
+            parts[name] = f"import {value.__name__}" + f" as {name}" * (name != value.__name__)
+        elif inspect.isfunction(value) and value.__globals__ is getattr(function, "py_func", function).__globals__:
+            if value.__name__ == "<lambda>":
+                raise InputError(f"A program cannot be or use a lambda. Write {name} with def.")
+            text, parts[name] = textwrap.dedent(inspect.getsource(value)), ""
+            scope = {**value.__globals__, **inspect.getclosurevars(value).nonlocals}
+            for used in _free_names(text):
+                if used in scope and used not in parts:
+                    define(used, scope[used])
+            del parts[name]  # it goes after what it uses
+            parts[name] = "\n" + re.sub(rf"\bdef {value.__name__}\(", f"def {name}(", text, count=1)
+        elif callable(value) and hasattr(value, "__module__") and value.__module__ in sys.modules and name[0] != "_":
+            parts[name] = f"from {value.__module__} import {value.__name__} as {name}"
+        elif isinstance(value, int | float | str | None):
+            parts[name] = f"{name} = {value!r}"
+        else:
+            raise InputError(f"{function.__name__} uses {name!r}, but a program gets data only through its arguments.")
+
+    define("solve", function)
+    return "\n".join(parts.values())
+
+
+def _free_names(text: str) -> list[str]:
+    tables, names = [symtable.symtable(text, "program", "exec")], []
+    for table in tables:
+        tables += table.get_children()
+        names += [symbol.get_name() for symbol in table.get_symbols() if symbol.is_global() and symbol.is_referenced()]
+    return names
+
 
 @cache
-def standalone(module: str) -> str:
+def _from_module(module: str) -> str:
     """The source of `module`, with each `from .sibling import ...` replaced by that sibling's code.
 
-    Families share helpers this way, and a program is still one file that needs nothing of ours.
+    `import fit as fit_trend` renames the definition, so one program can hold several others.
     """
     seen, imports, bodies = set[str](), dict[str, None](), list[str]()
 
-    def gather(name: str) -> str:
+    def gather(name: str, renamed: Mapping[str, str]) -> str:
         seen.add(name)
         spec = importlib.util.find_spec(name)
         if spec is None or spec.origin is None:
-            raise ModuleNotFoundError(f"No module named {name!r}")
+            raise InputError(f"There is no module {name!r} to take a program from.")
         text = Path(spec.origin).read_text(encoding="utf-8")
         tree, lines, start = ast.parse(text), text.splitlines(), 0
         docstring = ast.get_docstring(tree)
@@ -29,16 +80,17 @@ def standalone(module: str) -> str:
             if isinstance(node, ast.ImportFrom) and node.level:
                 sibling = importlib.util.resolve_name("." * node.level + (node.module or ""), spec.parent)
                 if sibling not in seen:
-                    gather(sibling)
+                    gather(sibling, {alias.name: alias.asname for alias in node.names if alias.asname})
             elif isinstance(node, ast.Import | ast.ImportFrom):
                 imports[ast.unparse(node)] = None
             elif position or docstring is None:
                 break
             start = node.end_lineno or start
-        bodies.append("\n".join(lines[start:]).strip("\n"))
+        body = "\n".join(lines[start:]).strip("\n")
+        bodies.append(re.sub(r"(?m)(?<=^def )\w+", lambda defined: renamed.get(defined[0], defined[0]), body))
         return f'"""{docstring}"""\n\n' if docstring else ""
 
-    heading = gather(module)
+    heading = gather(module, {})
     return heading + "\n\n\n".join(["\n".join(imports), *bodies]).lstrip("\n") + "\n"
 
 

@@ -5,6 +5,7 @@ trials/ID.json      one trial
 programs/HASH.py    source, shared by the trials of a family
 outputs/ID.SPLIT    a trial's output and fitted state for each instance, in the wire format
 pictures/           what the report draws for each trial
+report.html         written at the end, from the rest
 llm.jsonl           each request to an LLM and its reply
 """
 
@@ -193,7 +194,9 @@ class Store:
             raise InputError(f"{file} is missing or damaged.") from None
         return outputs, fitted
 
-    def pictures(self, trial: Trial, split: Split) -> list[Picture]:
+    def pictures(self, trial: Trial) -> list[Picture]:
+        """Of the sealed test, if the trial has taken it."""
+        split = "test" if trial.test_scores else "search"
         try:
             return PICTURES.validate_json((self.folder / "pictures" / f"{trial.id}.{split}.json").read_bytes())
         except (OSError, ValueError):
@@ -212,6 +215,10 @@ class Store:
             log.write(b"\n" * (log.read(1) not in b"\n") + json.dumps(exchange).encode() + b"\n")
             log.flush()
             os.fsync(log.fileno())
+
+    def save_report(self, page: str) -> Path:
+        self._write("report.html", [page.encode(errors="replace")])
+        return self.folder / "report.html"
 
     def discard(self) -> None:
         """Undo `create`, for a run that never began."""

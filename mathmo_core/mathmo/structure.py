@@ -20,6 +20,14 @@ class Equation:
     def __str__(self) -> str:
         return f"{self.left} = {equations.to_text(self.right, digits=4)}"
 
+    def sympy(self) -> Any:
+        from sympy import Eq, Symbol
+
+        return Eq(Symbol(self.left), equations.to_sympy(self.right), evaluate=False)
+
+    def latex(self) -> str:
+        return f"{equations.to_latex(['var', self.left])} = {equations.to_latex(self.right, digits=4)}"
+
 
 @dataclass(frozen=True)
 class Structure:

@@ -91,11 +91,11 @@ def standing(run: Run) -> str:
     )
 
 
-def accounts(run: Run) -> list[str]:
-    """Failures, who judged, and what the LLM did."""
+def accounts(run: Run, private: bool = False) -> list[str]:
+    """Failures, who judged, and what the LLM did. An error may quote data, so `private` leaves its text out."""
     failures = [trial for trial in run.trials if not trial.ok]
     counts = ", ".join(f"{count} {status}" for status, count in Counter(trial.status for trial in failures).items())
-    last = f" The last, {failures[-1].id}: {failures[-1].search.error:.200}" if failures else ""
+    last = f" The last, {failures[-1].id}: {failures[-1].search.error:.200}" if failures and not private else ""
     lines = [f"Failures: {counts or 'none'}.{last}"]
     if judge := run.operators.get("judge"):
         criteria = " and ".join(objective.name for objective in run.objectives if objective.criterion)
@@ -125,7 +125,8 @@ def show(run: Run) -> None:
         lines = [f"Recommended (*): {best.id}, for {reason(run)}.", *(f"    {line:.400}" for line in text[:FEW_LINES])]
         lines += [f"    and {len(text) - FEW_LINES} more lines, in the report"] * (len(text) > FEW_LINES)
         lines += [standing(run), *(f"{name.capitalize()}: {trial.id}." for name, trial in run.picks.items())]
-    lines += [*accounts(run), *(f"Warning: {warning}" for warning in run.warnings), _next_step(run)]
+    lines += [*accounts(run), *(f"Warning: {warning}" for warning in run.warnings)]
+    lines += [f"Report: {report}" if (report := run.folder / "report.html").exists() else "", _next_step(run)]
     for line in filter(None, lines):
         console.print(printable(line), soft_wrap=True)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from mathmo.program import Program
-from mathmo.structure import Picture, Structure
+from mathmo.structure import Equation, Picture, Structure
 
 Status = Literal["ok", "error", "timeout", "memory", "forbidden", "infeasible", "unusable"]
 
@@ -92,6 +92,11 @@ class Trial:
     def structure(self) -> Structure | None:
         """Of the fit that `apply` and `export` use, which is the last to be scored."""
         return (self.test if self.test and self.test_scores else self.search).structure
+
+    @property
+    def equations(self) -> list[Equation]:
+        """Each has `sympy()` and `latex()`."""
+        return self.structure.equations if self.structure else []
 
     def with_score(self, name: str, value: float) -> "Trial":
         def changed(result: Result) -> Result:

@@ -20,24 +20,31 @@ if TYPE_CHECKING:
 
 
 def export(run: Run, trial: Trial) -> str:
-    program, simpler = trial.program, trial.structure and trial.structure.code
-    code = simpler or program.code
+    program, structure, fitted = trial.program, trial.structure, _fitted(run, trial)
+    if structure and structure.code:
+        code, usage = structure.code, ""
+    else:
+        code, usage = program.code, run.problem.contract
+        if fitted is not None:
+            state = json.dumps(fitted, default=lambda array: {"__array__": array.tolist(), "dtype": array.dtype.str})
+            code = code.rstrip() + "\n" + FITTED.format(state=repr(state))
+    if (kind := Registry().kind(run.problem.kind)) and kind.export:
+        code, usage = kind.export(code, fitted, structure, **run.problem.context), ""
     scores = ", ".join(f"{each.name} {trial.scores[each.name]:.6g}" for each in run.objectives)
     paragraphs = [
-        f"Model {trial.id} ({program.framework}) for {run.problem.name}, found by mathmo. It scored {scores}.",
-        program.explanation,
-        *(trial.structure.text if trial.structure else []),
-        "" if simpler else run.problem.contract,
-        f"It needs: {', '.join(sorted(imported_packages(code))) or 'only Python'}.",
+        [f"Model {trial.id} ({program.framework}) for {run.problem.name}, found by mathmo. It scored {scores}."],
+        [program.explanation],
+        structure.text if structure else [],
+        [usage],
+        [f"It needs: {', '.join(sorted(imported_packages(code))) or 'only Python'}."],
     ]
-    # Names and explanations must stay comments, whatever line breaks or encoding declarations they hold.
-    texts = [printable(paragraph) for paragraph in paragraphs if paragraph]
-    heading = "\n#\n".join(textwrap.fill(text, 118, initial_indent="# ", subsequent_indent="# ") for text in texts)
-    code = f"# coding: utf-8\n{heading}\n\n{code.rstrip()}\n"
-    if not simpler and (fitted := _fitted(run, trial)) is not None:
-        state = json.dumps(fitted, default=lambda array: {"__array__": array.tolist(), "dtype": array.dtype.str})
-        code += FITTED.format(state=repr(state))
-    return code
+    heading = "\n#\n".join("\n".join(map(_comment, lines)) for lines in paragraphs if any(lines))
+    return f"# coding: utf-8\n{heading}\n\n{code.rstrip()}\n"
+
+
+def _comment(text: str) -> str:
+    """Names and explanations stay comments, whatever line breaks they hold."""
+    return textwrap.fill(printable(text), 118, initial_indent="# ", subsequent_indent="# ")
 
 
 FITTED = '''

@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import dataclasses
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import mathmo_datasets
-from mathmo import SECONDS, Infeasible, InputError, Instance, Kind, Layer, Objective, Outcome, Picture, Problem
-from mathmo_adapters.instance_files import instances
+from mathmo import (
+    SECONDS,
+    Infeasible,
+    InputError,
+    Instance,
+    Kind,
+    Layer,
+    Objective,
+    Outcome,
+    Picture,
+    Problem,
+    read_instances,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,6 +56,17 @@ def check(instance: Instance, output: Any) -> np.ndarray:
 
 def makespan(instance: Instance, starts: np.ndarray) -> float:
     return round(float((starts + instance.inputs["durations"]).max()), 9)
+
+
+def adopt(instance: Instance) -> Instance:
+    machines, durations = (np.asarray(instance.inputs.get(name, [])) for name in ("machines", "durations"))
+    shaped = machines.ndim == 2 and machines.shape == durations.shape and durations.dtype.kind in "iuf"
+    if not (
+        shaped and machines.dtype.kind in "iu" and durations.any() and (np.minimum(machines, durations) >= 0).all()
+    ):
+        raise InputError("A jss instance needs 'machines' and 'durations', both jobs x operations, and none negative.")
+    durations = durations.astype(float if durations.dtype.kind == "f" else np.int64)
+    return dataclasses.replace(instance, inputs={"machines": machines.astype(np.int64), "durations": durations})
 
 
 def stand_in(like: Instance, rng: np.random.Generator) -> Instance:
@@ -95,6 +117,7 @@ KIND = Kind(
     CONTRACT,
     [Objective("makespan", "min", makespan, "The time at which the last operation ends", scale="gap"), SECONDS],
     check=check,
+    adopt=adopt,
     stand_in=stand_in,
     read=read,
     table=table,
@@ -116,10 +139,10 @@ def bundled(*names: str) -> list[Instance]:
     ]
 
 
-def build(*files: Any, test: Sequence[Any] = (), optimum: float | None = None) -> Problem:
+def build(*files: Any, **options: Any) -> Problem:
     description = "Schedule every job's operations on their machines, so that the last ends as early as possible."
-    if files or len(test) or optimum is not None:
-        search, sealed = instances(read_all, files, test, optimum)
+    if files or options:
+        search, sealed = read_instances(read_all, files, **options)
         return Problem("jss", description, KIND, search, sealed, notes=[each.name for each in [*search, *sealed]])
     note = f"Lawrence's instances {', '.join(SEARCH)}, and 10 more sealed for the test."
     return Problem("jss", description, KIND, bundled(*SEARCH), bundled(*TEST), notes=[note])

@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mathmo import SECONDS, Infeasible, Instance, Kind, Layer, Objective, Outcome, Picture, Problem
-from mathmo_adapters.instance_files import instances
+from mathmo import (
+    SECONDS,
+    Infeasible,
+    InputError,
+    Instance,
+    Kind,
+    Layer,
+    Objective,
+    Outcome,
+    Picture,
+    Problem,
+    read_instances,
+)
 
-from .geometry import euclidean
+from .geometry import check_size, euclidean
 
 if TYPE_CHECKING:
     import pandas as pd
 
+GOAL = "Find the shortest round trip that visits every city once."
 CONTRACT = (
     "solve(distances, coordinates) returns a list or array that holds each of the n cities, numbered from 0, exactly "
     "once, in visiting order. The tour closes by itself. distances is an n x n float64 numpy array, where "
@@ -46,6 +58,19 @@ def length(instance: Instance, tour: np.ndarray) -> float:
 def uniform(cities: int, rng: np.random.Generator, name: str = "") -> Instance:
     points = rng.random((cities, 2))
     return Instance({"distances": euclidean(points), "coordinates": points}, name=name)
+
+
+def adopt(instance: Instance) -> Instance:
+    """Either input will do: distances follow from coordinates, and coordinates may be left out."""
+    distances, points = (instance.inputs.get(name) for name in ("distances", "coordinates"))
+    points = None if points is None else np.ascontiguousarray(points, dtype=float)
+    if distances is None and points is not None and points.ndim == 2:
+        distances = euclidean(points)
+    distances = np.ascontiguousarray([] if distances is None else distances, dtype=float)
+    if distances.ndim != 2 or len(distances) != distances.shape[1] or not np.isfinite(distances).all():
+        raise InputError("A tsp instance needs 'distances', a square matrix of numbers, or 'coordinates', n x 2.")
+    check_size("The instance", len(distances))
+    return dataclasses.replace(instance, inputs={"distances": distances, "coordinates": points})
 
 
 def stand_in(like: Instance, rng: np.random.Generator) -> Instance:
@@ -82,6 +107,7 @@ KIND = Kind(
     CONTRACT,
     [Objective("length", "min", length, "The length of the round trip", scale="gap"), SECONDS],
     check=check,
+    adopt=adopt,
     stand_in=stand_in,
     read=read,
     table=table,
@@ -91,13 +117,14 @@ KIND = Kind(
 )
 
 
-def build(*files: Any, test: Sequence[Any] = (), optimum: float | None = None) -> Problem:
-    description = "Find the shortest round trip that visits every city once."
-    if files or len(test) or optimum is not None:
-        search, sealed = instances(lambda file: [read(file)], files, test, optimum)
+def build(*files: Any, **options: Any) -> Problem:
+    if files or options:
+        search, sealed = read_instances(lambda file: [read(file)], files, **options)
+        symmetric = all(np.array_equal(each.inputs["distances"], each.inputs["distances"].T) for each in search)
+        description = f"{GOAL} Distances are {'the same both ways' if symmetric else 'not the same both ways'}."
         return Problem("tsp", description, KIND, search, sealed, notes=[each.name for each in [*search, *sealed]])
     rng = np.random.default_rng(2026)
     sizes = [*np.linspace(30, 50, 10).round().astype(int)] * 2
     maps = [uniform(cities, rng, f"uniform {cities}") for cities in sizes]
     note = "10 generated maps of 30 to 50 cities in the unit square, and 10 more sealed for the test."
-    return Problem("tsp", description, KIND, maps[:10], maps[10:], notes=[note])
+    return Problem("tsp", f"{GOAL} Distances are straight lines.", KIND, maps[:10], maps[10:], notes=[note])

@@ -38,10 +38,10 @@ def iterate(search: Search, request: Request, history: History, rng: np.random.G
         search.came_up_empty(request, history)
 
 
-def promise(draws: np.ndarray | None, history: History) -> tuple[float, float]:
-    """Expected hypervolume improvement (C.3), then nearness to the front, since often no candidate improves on it."""
+def promise(draws: np.ndarray | None, history: History) -> tuple[float, ...]:
+    """Expected hypervolume improvement (C.3). Often all have none, so then nearness to the bounds and the front."""
     if draws is None:
-        return np.inf, 0.0  # what cannot be predicted must be tried
+        return (np.inf,)  # what cannot be predicted must be tried
     gains = pareto.improvements(draws, history.front) * (draws <= history.limits).all(axis=1)
     mean = draws.mean(axis=0)
-    return gains.mean(), -max(pareto.shortfall(mean, history.front), (mean - history.limits).max())
+    return gains.mean(), -(mean - history.limits).max(initial=0), -pareto.shortfall(mean, history.front)

@@ -71,13 +71,31 @@ def resume(run: str, **options: Any) -> int:
 
 @mathmo.command()
 @click.argument("run")
-@flags("json")
-def show(run: str, as_json: bool) -> None:
+@click.option("--json", "form", flag_value="json", help="Print every trial as JSON.")
+@click.option("--csv", "form", flag_value="csv", help="Print the front as CSV.")
+@click.option("--latex", "form", flag_value="latex", help="Print the table as LaTeX.")
+def show(run: str, form: str | None) -> None:
     """Print a run's front, even while it runs."""
-    if as_json:
-        click.echo(json.dumps(api.open_run(run).as_json(), indent=1))
+    opened = api.open_run(run)
+    if form == "json":
+        click.echo(json.dumps(opened.as_json(), indent=1))
+    elif form == "csv":
+        from mathmo.tables import to_csv
+
+        _deliver(to_csv(opened.to_frame(front=True)), None, opened)
+    elif form == "latex":
+        _deliver(opened.to_latex(), None, opened)
     else:
-        _summarise(api.open_run(run))
+        _summarise(opened)
+
+
+@mathmo.command()
+@click.argument("run")
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="The file to write. [default: RUN/report.html]")
+def report(run: str, output: Path | None) -> None:
+    """Write a run's report as one HTML file."""
+    opened = api.open_run(run)
+    _deliver(opened.to_html(), output or opened.folder / "report.html", opened)
 
 
 @mathmo.command(cls=ProblemCommand)
@@ -135,6 +153,27 @@ def apply(run: str, file: str, output: Path | None, **options: Any) -> None:
 
     opened = api.open_run(run)
     _deliver(to_csv(opened.apply(file, **options)), output, opened, file)
+
+
+@mathmo.command()
+@click.argument("name")
+def new(name: str) -> None:
+    """Write a plugin with a working problem, to edit into your own."""
+    folder = api.new_plugin(name)
+    click.echo(f"Wrote {folder}/. Next: pip install -e ./{folder} && mathmo run {name}")
+
+
+@mathmo.command(cls=ProblemCommand)
+@click.argument("problem")
+@click.argument("files", nargs=-1)
+def check(problem: str, files: tuple[str, ...], **options: Any) -> int:
+    """Test an adapter, and say how to mend it."""
+    failed = False
+    for each in api.checks_for(problem, *files, **options):
+        complaints = each.complaints()
+        click.echo("\n      ".join([f"{'FAIL' if complaints else 'ok':6}{each}", *map(printable, complaints)]))
+        failed |= bool(complaints)
+    return int(failed)
 
 
 def _tell(trial: "Trial", on_front: bool, as_json: bool) -> int:

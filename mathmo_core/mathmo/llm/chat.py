@@ -10,7 +10,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mathmo.errors import Stopped
+from mathmo.errors import InputError, Stopped
 from mathmo.llm.ledger import Ledger
 from mathmo.llm.replies import Reply
 from mathmo.llm.server import Refused, Server, TooLong
@@ -31,6 +31,8 @@ class Question:
     schema: dict[str, Any] | None = None
     long: bool = False
     logprobs: bool = False
+    optional: bool = False
+    """Whether the run can go on without an answer."""
 
 
 class Chat:
@@ -43,7 +45,9 @@ class Chat:
             if exchange.get("final"):
                 self.answered[tuple(exchange["key"])] = Reply.of(exchange["reply"])
         self.ledger = Ledger(settings, usage)
-        self._brevity, self._thinking, self._closing = 0, 0, False
+        self._brevity = self._thinking = 0
+        self._refusal: Exception | None = None
+        """Once set, requests that are still waiting are not sent."""
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
@@ -57,7 +61,7 @@ class Chat:
 
     def close(self, patiently: bool) -> None:
         """With patience, replies that are on their way reach the log, since they will be paid for."""
-        self._closing = True
+        self._refusal = Cancelled()
         self._start(self._finish(DRAIN_SECONDS if patiently else 0)).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
@@ -91,8 +95,8 @@ class Chat:
             max(most >> brevity, min(most, 1000)) if question.long else min(most, SHORT_REPLY_TOKENS)
         ) + self._thinking
         async with self.ledger.reserve(len(json.dumps(messages)), tokens):
-            if self._closing:
-                raise Cancelled
+            if self._refusal:
+                raise self._refusal
             request = self._server.request(messages, tokens, question.schema, question.logprobs)
             exchange = {"key": question.key, "request": request, "usage": {"requests": 1}}
             try:
@@ -100,6 +104,8 @@ class Chat:
             except Exception as error:
                 self.ledger.usage.add(Usage(requests=1))
                 self._store.log(exchange | {"error": str(error)})
+                if isinstance(error, InputError | Stopped) and not question.optional:
+                    self._refusal = error
                 raise
             reply, usage = Reply.of(body), self._usage(request, body)
             # A model that spent its whole allowance on reasoning gets more, from now on.

@@ -1,5 +1,6 @@
 """Fills in the templates in `prompts/`. Every prompt opens with the same text, which servers can cache."""
 
+import json
 import re
 from collections.abc import Callable
 from typing import Any
@@ -29,6 +30,7 @@ class Prompts:
             "code": _code,
             "bare": source.without_commentary,
             "scores": lambda trial: scores_line(trial, problem.kind.objectives),
+            "numbers": lambda trial: json.dumps({name: float(f"{value:.6g}") for name, value in trial.scores.items()}),
             "brief": lambda text: " ".join(text.split())[:240],
         }
         # Templates get these and never the problem, so that none can reach a value.
@@ -38,6 +40,7 @@ class Prompts:
             objectives=problem.kind.objectives,
             instances=len(problem.search),
             arguments=outline(problem.search),
+            warm_up=problem.stand_in and outline([problem.stand_in]),
             packages=sorted(problem.allowed),
             settings=settings,
         )

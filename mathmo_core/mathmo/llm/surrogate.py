@@ -35,7 +35,12 @@ class LLMSurrogate:
         facts = {"names": names, "front": history.best_of(history.trials), "related": related or history.succeeded}
         form = schema(**dict.fromkeys(names, "number"))
         questions = [
-            Question(("estimate", program.digest, index), self._prompts("estimate", **facts, program=program), form)
+            Question(
+                ("estimate", program.digest, index),
+                self._prompts("estimate", **facts, program=program),
+                form,
+                optional=True,
+            )
             for program, index in itertools.product(programs, range(self._estimates))
         ]
         estimates: dict[str, list[dict[str, float]]] = {program.digest: [] for program in programs}

@@ -28,7 +28,7 @@ SAMPLE_LINES, SAMPLE_WIDTH = 50, 2000
 
 def name_of(source: Source) -> str:
     """What to call `source` in a message."""
-    return "the DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
+    return source.attrs.get("name", "the DataFrame") if isinstance(source, pd.DataFrame) else Path(source).name
 
 
 def is_table(source: Source) -> bool:
@@ -104,7 +104,8 @@ def _from_frame(frame: pd.DataFrame) -> pd.DataFrame:
     table = table.rename(columns=lambda name: name.strip() if isinstance(name, str) else name)
     if table.columns.has_duplicates:
         raise InputError(f"Two columns are named {table.columns[table.columns.duplicated()][0]!r}.")
-    return table.set_axis(table.index + 1).dropna(how="all")
+    # A table that was read before keeps its file's row numbers.
+    return table.set_axis(frame.index if "name" in frame.attrs and not labelled else table.index + 1).dropna(how="all")
 
 
 def _sheet(file: str | Path) -> pd.DataFrame:

@@ -38,18 +38,19 @@ def describe(outcome: Outcome) -> Structure | None:
         lines = [f"The log-odds of {answers.event_name} are {fitted['shift']:.3g}, plus:", *map(_summary, parts)]
         return Structure(lines=lines, parameters=count_terms(fitted), complete=False)
     words, part = Words(answers.columns, answers.event_name, fitted["shift"], parts[0]), parts[0]
-    lines = {"sum": words.sum, "points": words.points, "tree": words.rules, "list": words.rules}[part["form"]]()
+    said = {"sum": words.sum, "points": words.points, "tree": words.rules, "list": words.rules}[part["form"]]()
     cuts = {
         (column, end) for term in part["terms"] for kind, column, *ends, _ in term for end in ends if kind != "ramp"
     }
     thresholds = sum(np.isfinite(end) and answers.columns[column]["levels"] is None for column, end in cuts)
-    return Structure(lines=list(lines), parameters=int(1 + len(part["terms"]) + thresholds))
+    return Structure(lines=list(said), parameters=int(1 + len(part["terms"]) + thresholds))
 
 
 def _summary(part: Plain) -> str:
     size = count_terms({"parts": [part]})
     if "terms" in part:
-        return f"{part['weight']:.2f} x those of {'a Cox' if part['link'] == 'hazard' else 'an additive'} model of {size} terms"
+        model = "a Cox model" if part["link"] == "hazard" else "an additive model"
+        return f"{part['weight']:.2f} x those of {model} of {size} terms"
     trees = f"{len(part['trees']['roots'])} {'averaged' if part['link'] == 'risk' else 'boosted'} trees"
     return f"{part['weight']:.2f} x those of {trees} with {size:,} leaves"
 

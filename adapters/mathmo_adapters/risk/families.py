@@ -26,7 +26,7 @@ class Ensemble(Family):
 
     def program(self, settings: Mapping[str, Any], finished: Sequence[Trial] = ()) -> Program | None:
         losses: dict[str, float] = {}
-        members = {}
+        members: dict[str, dict[str, Any]] = {}
         for trial in sorted(finished, key=lambda trial: trial.measures["log_loss"]):
             if trial.program.origin == "family" and trial.program.name in BLENDED:
                 member = {name: value for name, value in trial.program.settings.items() if name != "calibrate"}
@@ -56,10 +56,10 @@ def _family(name: str, framework: Framework, module: str, explanation: str, *sta
 
 
 def families(problem: Problem) -> list[Family]:
-    inputs = problem.search[0].inputs
-    rate = 0.08 if len(inputs["outcome"]) < 100_000 else 0.15
-    shallow = {"rate": rate, "depth": 3, "leaf": 10, "share": 0.4, "random_cuts": False, "ridge": 3.0}
-    deep = {"rate": rate, "depth": 7, "leaf": 5, "share": 0.5, "random_cuts": True, "ridge": 2.0}
+    inputs = problem.search[0].inputs  # empty when a stored fit is applied
+    rate = 0.08 if len(inputs.get("outcome", ())) < 100_000 else 0.15
+    shallow = {"rate": rate, "depth": 3, "leaf": 5, "share": 0.35, "random_cuts": True, "ridge": 3.0}
+    deep = {"rate": 0.75 * rate, "depth": 6, "leaf": 5, "share": 0.5, "random_cuts": False, "ridge": 1.0}
     shrink, pieces = Range(0.3, 4.0, log=True), Range(4, 12)
     tree = {"leaf": Range(5, 60, log=True), "share": Range(0.15, 1.0), "random_cuts": EITHER}
     every = [
@@ -167,13 +167,13 @@ def families(problem: Problem) -> list[Family]:
             pieces=pieces,
         ),
     ]
-    every = [family for family in every if family.framework != SURVIVAL or "time" in inputs["about"]]
+    every = [family for family in every if family.framework != SURVIVAL or not inputs or "time" in inputs["about"]]
     blend = Ensemble(
         "ensemble",
         ENSEMBLES,
         f"{PROGRAMS}.ensemble",
         {"size": Range(2, 5), "calibrate": EITHER},
-        fixed={"size": 4, "members": [{"pieces": 8, "relevance": True}, shallow, deep]},
+        fixed={"size": 5, "members": [{"pieces": 8, "relevance": True}, shallow, deep]},
         explanation="Blends the log-odds of the best additive and tree models.",
     )
     return [*every, blend]  # last, so that its first trial has the others to build on

@@ -45,7 +45,9 @@ def encoded(table: pd.DataFrame, columns: list[dict[str, Any]]) -> np.ndarray:
 
 
 def read(file: Any, columns: list[dict[str, Any]]) -> Instance:
-    return Instance({}, query={"features": encoded(survey.read(file), columns)})
+    return Instance(
+        {}, query={"features": encoded(survey.read(file, only=[column["name"] for column in columns]), columns)}
+    )
 
 
 def table(outcome: Outcome) -> pd.DataFrame:

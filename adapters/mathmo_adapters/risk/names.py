@@ -1,7 +1,7 @@
 """What a column's name says about it."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 import pandas as pd
 
@@ -32,13 +32,19 @@ def of_a_key(name: Hashable) -> bool:
 
 
 def of_follow_up(name: Hashable) -> bool:
-    joined = rf"({ENDPOINTS})({UNITS})|({UNITS})(to)?(event|death)|follow ?up|survival|tte|lenfol|stime"
-    return bool(re.fullmatch(joined, words(name))) or (has(name, ENDPOINTS) and has(name, UNITS))
+    joined = rf"({ENDPOINTS})({UNITS})|({UNITS})(to)?(event|death)|follow ?up|survival|tte|lenfol|[dfrs]time"
+    return bool(re.fullmatch(joined, words(name))) or (
+        has(name, ENDPOINTS) and has(name, UNITS) and not has(name, "since|prior|previous|past")
+    )
 
 
 def of_time(name: Hashable) -> bool:
     """Perhaps follow-up, perhaps not."""
     return bool(re.fullmatch(rf"t|({UNITS})( in)?( ({UNITS}))?|(time|days|months|years) (to|until) .*", words(name)))
+
+
+def listed(given: str | Sequence[str] | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(given or ())
 
 
 def column(table: pd.DataFrame, name: Hashable) -> Hashable:

@@ -5,7 +5,7 @@ from typing import Any
 from mathmo import InputError, Problem, tables
 from mathmo_datasets import health
 
-from . import survey
+from . import names, survey
 from .problem import from_table
 
 OUTCOME = "MCQ160E"
@@ -21,6 +21,7 @@ def build(*files: Any, all_cycles: bool = False, **options: Any) -> Problem:
     if files and all_cycles:
         raise InputError("Give either your own files or --all-cycles.")
     sources = files or (health.nhanes_all_cycles() if all_cycles else [health.NHANES])
-    table = survey.read(*sources, only=[OUTCOME, *PREDICTORS, *options.get("keep", ())])
+    named = [name.upper() for option in ("keep", "drop", "group") for name in names.listed(options.get(option))]
+    table = survey.read(*sources, only=[OUTCOME, *PREDICTORS, *named])
     target = tables.require_column(table, OUTCOME, "heart_attack")
     return from_table("nhanes", table, target, remarks=[REMARK], **options)

@@ -11,20 +11,28 @@ from mathmo import InputError
 from . import names, raw, survey
 
 MOST_LEVELS, DECISIVE = 100, 0.95
-DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ]?[a-z]{3,9}[- ]?\d{2,4}|[a-z]{3,9} \d\d?, \d{4})([ t].*)?"
+DATE = r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[- ]?[a-z]{3,9}[- ]?\d{2,4}|[a-z]{3,9} \d\d?, \d{4})([ t].*)?"
 
 
 def understand(cells: pd.Series, coded: bool) -> dict[str, Any]:
     """How to encode a column. Only categories that many rows share get a name, since the names are shown."""
-    column = {"name": str(cells.name), "levels": None, "missing": survey.no_answer_codes(cells) if coded else []}
+    column: dict[str, Any] = {
+        "name": str(cells.name),
+        "levels": None,
+        "missing": survey.no_answer_codes(cells) if coded else [],
+    }
     if pd.api.types.is_numeric_dtype(cells):
         if not (survey.is_category(cells) if coded else names.of_a_key(cells.name) and cells.nunique() <= 50):
             return column
         cells = cells.dropna().map(raw.label)
     counts = cells.value_counts()
     sample = [raw.number(cell) for cell in counts.index[:1000]]
-    numbers = sum(value is not None and not np.isnan(value) for value in sample)
-    if numbers > 10 and numbers >= 0.8 * len(sample) and not names.of_a_key(cells.name):
+    numbers = sum(value is not None and abs(value) < 1e9 for value in sample)  # longer ones are codes
+    if (
+        numbers > max(10, len(sample) / 2)
+        and sample.count(None) <= max(3, len(sample) / 20)
+        and not names.of_a_key(cells.name)
+    ):
         return column
     levels: dict[str, list[Any]] = {}
     for cell, count in counts.items():

@@ -47,9 +47,11 @@ def from_table(
     target, follow_up, group = (
         None if each is None else names.column(table, each) for each in (target, follow_up, group)
     )
-    kept, dropped = ([names.column(table, each) for each in np.atleast_1d(given).tolist()] for given in (keep, drop))
+    kept, dropped = ([names.column(table, each) for each in names.listed(given)] for given in (keep, drop))
     if len(roles := [*filter(None, [target, follow_up, group]), *{*dropped}]) > len({*roles}):
         raise InputError("--target, --follow-up, --group and --drop must name different columns.")
+    if clashes := {*kept} & {*roles} - {group}:
+        raise InputError(f"Cannot keep {clashes.pop()!r}, which is part of the outcome or is dropped.")
     happened, called = read_event(table[target], event, coded)
     follow_up = follow_up or find_follow_up(table.drop(columns=[*roles, *kept]), happened, target)
     if horizon is not None and not (follow_up and 0 < horizon < np.inf):
@@ -63,7 +65,7 @@ def from_table(
     table, happened, time = table[known], happened[known], None if time is None else time[known]
     _require_events(happened, np.ones(len(happened)), f"{target} = {called}")
 
-    offered = table.drop(columns=[*roles, *filter(None, [follow_up])])
+    offered = table.drop(columns=[each for each in [*roles, follow_up] if each and each not in kept])
     units, group = (
         (splits.units_of(table[group]), group) if group else splits.repeated_units(table.drop(columns=target))
     )

@@ -53,8 +53,8 @@ def encode_column(cells: pd.Series, column: dict[str, Any]) -> np.ndarray:
         codes = {label(level): float(code) for code, level in enumerate(column["levels"])}
         codes |= dict.fromkeys([*NO_VALUE, *map(label, column["missing"])], np.nan)
         found = [codes.get(label(cell), OTHER) for cell in distinct]
-        if found.count(OTHER) > 1 and set(found) <= {OTHER, np.nan} and len(cells) >= 50:
-            raise ValueError(f"column {column['name']!r} has none of the categories that the model was fitted on")
+        if len(column["levels"]) == found.count(OTHER) == 2 and not {0, 1} & {*found} and len(cells) >= 20:  # recoded
+            raise ValueError(f"column {column['name']!r} must hold {' or '.join(column['levels'])}, as in training")
     return np.array([*found, np.nan], float)[positions]
 
 

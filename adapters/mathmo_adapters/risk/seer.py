@@ -23,9 +23,17 @@ def build(*files: Any, horizon: float = 60, drop: Any = (), **options: Any) -> P
     status = tables.require_column(table, "Status", "Vital status recode", "Vital status")
     months = tables.require_column(table, "Survival Months")
     table[months] = read_time(table[months]) + 0.5  # SEER counts completed months, so a death at 60 is past five years
+    kept = [names.column(table, name) for name in names.listed(options.get("keep"))]
     # A SEER*Stat export may hold other columns about how the follow-up ended.
-    ended = [name for name in table if names.has(name, OUTCOMES) and name not in (status, months)]
+    ended = [name for name in table if names.has(name, OUTCOMES) and name not in (status, months, *kept)]
     remarks = [REMARK, *[f"Left out {', '.join(map(str, ended))}: about how the follow-up ended."] * bool(ended)]
     return from_table(
-        "seer", table, status, follow_up=months, horizon=horizon, drop=[*drop, *ended], remarks=remarks, **options
+        "seer",
+        table,
+        status,
+        follow_up=months,
+        horizon=horizon,
+        drop=[*names.listed(drop), *map(str, ended)],
+        remarks=remarks,
+        **options,
     )

@@ -30,10 +30,19 @@ def read(*sources: Any, only: Sequence[str] | None = None) -> pd.DataFrame:
         parts = [part for part in parts if KEY in part and part[KEY].is_unique]
         if not parts:
             raise InputError(f"No XPT file in {sources[0]} has one row for each {KEY}.")
-        parts = [pd.concat(parts).groupby(KEY).first().copy().reset_index()]
+        parts = [_joined([part.set_index(KEY) for part in parts])]
     table = parts[0].set_axis(range(1, len(parts[0]) + 1))
     table.attrs["name"] = tables.name_of(sources[0])
     return table
+
+
+def _joined(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """Files of one cycle hold other columns, and files of another cycle other people."""
+    columns = {
+        name: pd.concat([part[name] for part in parts if name in part]).groupby(level=0).first()
+        for name in dict.fromkeys(name for part in parts for name in part)
+    }
+    return pd.DataFrame(columns).copy().reset_index(names=KEY)
 
 
 def _transport_files(source: str | Path) -> list[Path]:
@@ -46,7 +55,7 @@ def _transport(file: Path, only: Sequence[str] | None) -> pd.DataFrame:
         table = pd.read_sas(file, format="xport", encoding="latin-1").copy().rename(columns=EARLIER_NAMES)
     except Exception as error:  # pandas has no one error for a damaged file
         raise InputError(f"Cannot read {file} as a SAS transport file: {str(error).rstrip('.')}.") from None
-    table = table.filter([KEY, *only]) if only else table
+    table = table.loc[:, table.columns.isin([KEY, *only])] if only else table
     return table.mask(table.isin([16.0**-65]), 0.0)  # which is how pandas reads a zero
 
 

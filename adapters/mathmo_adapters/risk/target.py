@@ -77,7 +77,9 @@ def find_follow_up(table: pd.DataFrame, event: np.ndarray, target: Hashable) -> 
         if (sure or names.of_time(name)) and pd.api.types.is_numeric_dtype(cells) and cells.nunique() > 4:
             time = cells.to_numpy(dtype=float, na_value=np.nan)
             known = np.isfinite(time) & np.isfinite(event)
-            if known.sum() < 0.9 * np.isfinite(event).sum() or time[known].min() < 0 or not np.ptp(event[known]):
+            if known.sum() < 0.9 * np.isfinite(event).sum() or not np.ptp(event[known]):
+                continue
+            if not 0 <= time[known].min() < time[known].max() / 2:  # such as a calendar year
                 continue
             if (shorter := auroc(-time[known], event[known], np.ones(known.sum()))) > (0.55 if sure else 0.65):
                 found[name] = len({*names.words(name).split()} & {*names.words(target).split()}), sure, shorter

@@ -17,7 +17,7 @@ def fit(
     about: Plain,
     *,
     members: Sequence[Plain] = ({"pieces": 8}, {"depth": 3}),
-    size: int = 4,
+    size: int = 5,
     calibrate: bool = True,
 ) -> Plain:
     learnt = [

@@ -4,7 +4,7 @@ import numpy as np
 
 from .basis import conditions, design_of, sample_of
 from .calibration import combined
-from .model import Plain, Term, predict, term_values, to_log_odds  # noqa: F401
+from .model import Plain, Term, predict, to_log_odds  # noqa: F401
 from .newton import terms_part
 
 PRIOR_ROWS, FEWEST_IN_A_RULE, LEAST_GAIN, RULE_CELLS = 4.0, 10, 2.0, 20_000_000
@@ -41,6 +41,13 @@ def opposite(condition: Term) -> Term:
     return [("out" if kind == "in" else "in", column, low, high, 0.0) for kind, column, low, high, _ in condition]
 
 
+def narrowed(rule: Term, condition: Term) -> Term:
+    """A tighter threshold on a column takes the place of a looser one."""
+    return [
+        old for old in rule if not (old[:2] == condition[0][:2] and old[3] == condition[0][3] == np.inf)
+    ] + condition
+
+
 def tree(splitter: Splitter, size: int) -> list[Term]:
     """Always splits the leaf that gains most."""
     leaves = [(Term(), splitter.everyone, splitter.best(splitter.everyone, splitter.everyone, False))]
@@ -49,7 +56,7 @@ def tree(splitter: Splitter, size: int) -> list[Term]:
         path, rows, (gain, condition, inside) = leaves[at]
         if gain < LEAST_GAIN:
             break
-        sides = [(path + condition, inside), (path + opposite(condition), rows & ~inside)]
+        sides = [(narrowed(path, condition), inside), (narrowed(path, opposite(condition)), rows & ~inside)]
         leaves[at : at + 1] = [(term, side, splitter.best(side, side, False)) for term, side in sides]
     return [path for path, _, _ in leaves]
 
@@ -62,7 +69,7 @@ def rule_list(splitter: Splitter, size: int) -> list[Term]:
         for gain, first, rows in (splitter.best(left, left, negated) for negated in (False, True)):
             options.append((gain, first, rows))
             for more, second, fewer in (splitter.best(rows, left, negated) for negated in (False, True)):
-                options.append((more - LEAST_GAIN, first + second, fewer))
+                options.append((more - LEAST_GAIN, narrowed(first, second), fewer))
         gain, rule, rows = max(options, key=lambda option: option[0] * (2 * option[2].sum() <= left.sum()))
         if gain < LEAST_GAIN:
             break

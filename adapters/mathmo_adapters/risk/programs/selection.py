@@ -9,7 +9,7 @@ from .losses import Binomial, Cox
 from .model import Term
 from .newton import Solution, regress
 
-SELECTION_CELLS = 10_000_000
+SELECTION_CELLS, PARTNERS = 10_000_000, 30
 
 
 def refit(terms: list[Term], features: np.ndarray, loss: Binomial | Cox, folds: np.ndarray) -> Solution:
@@ -37,6 +37,22 @@ def evidence(candidates: np.ndarray, chosen: np.ndarray, slope: np.ndarray, curv
     return pull**2 / (np.maximum(own - (between * explained).sum(axis=0), 0) + 1e-3 * own + 1)
 
 
+def partners(
+    chosen: list[Term],
+    own: np.ndarray,
+    others: list[Term],
+    theirs: np.ndarray,
+    slope: np.ndarray,
+    curvature: np.ndarray,
+) -> list[Term]:
+    """The products of a chosen term and another that look best when the rest of the model is held still."""
+    slope, curvature = slope.astype(np.float32), curvature.astype(np.float32)
+    squares, sums = (own.T**2 * curvature) @ theirs**2, (own.T * curvature) @ theirs
+    gains = ((own.T * slope) @ theirs) ** 2 / (1.001 * squares - sums**2 / curvature.sum() + 1e-9)
+    best = zip(*np.unravel_index(np.argsort(-gains, axis=None)[:PARTNERS], gains.shape), strict=True)
+    return [chosen[one] + others[other] for one, other in best if chosen[one][0][1] != others[other][0][1]]
+
+
 def select(
     candidates: list[Term],
     costs: np.ndarray,
@@ -46,10 +62,11 @@ def select(
     most: int,
     products: bool = False,
 ) -> list[Term]:
-    """A candidate's chi-squared must pass its cost. Products of two chosen terms may join, at a higher one."""
+    """A candidate's chi-squared must pass its cost. Products with a chosen term may join, at a higher one."""
     rows, weights = sample_of(outcome, weights, min(40_000, SELECTION_CELLS // max(len(candidates), 1)))
     features, loss = np.asfortranarray(features[rows]), Binomial(outcome[rows], weights)
     offered, chosen, beta = standardised(candidates, features), list[Term](), np.array([loss.start])
+    unscaled = design_of(candidates * products, features)
     for turn in range(most + most // 2 if candidates else 0):
         design = np.column_stack([np.ones(len(rows)), standardised(chosen, features)])
         for _ in range(4):
@@ -67,8 +84,10 @@ def select(
         slope, curvature = loss.slopes(design @ beta)
         single = [term for term in chosen if len(term) == 1 and products]
         pairs = [one + other for one, other in itertools.combinations(single, 2) if one[0][1] != other[0][1]]
+        if single:
+            pairs += partners(single, design_of(single, features), candidates, unscaled, slope, curvature)
         gains = evidence(offered, design, slope, curvature) - costs
-        gains = np.append(gains, evidence(standardised(pairs, features), design, slope, curvature) - costs.max() - 4)
+        gains = np.append(gains, evidence(standardised(pairs, features), design, slope, curvature) - costs.max() - 5)
         best = [*candidates, *pairs][gains.argmax()]
         if (gains.max() <= 0 and turn) or best in chosen:
             break

@@ -1,5 +1,7 @@
 """Logistic or Cox regression on a few chosen terms: lines, lines that level off, categories and their products."""
 
+import itertools
+
 import numpy as np
 
 from .basis import flags, ramps
@@ -9,15 +11,12 @@ from .model import Plain, Term, predict  # noqa: F401
 from .newton import terms_part
 from .selection import refit, select
 
-PLAIN_COST, BEND_COST = 2.0, 5.0
-"""Akaike's price for a coefficient, and a higher one for a term that also chooses where to bend."""
-
 
 def bends(values: np.ndarray, column: int) -> list[Term]:
-    """Lines that are level above a knot, or below it."""
-    pieces = [factor for (factor,) in ramps(values, column, 5)]
-    median = float(np.nanmedian(values)) if pieces else 0.0
-    spans = [span for _, _, knot, _, _ in pieces[1:] for span in ((pieces[0][2], knot), (knot, pieces[-1][3]))]
+    """Lines that are level above a knot, below one, or both."""
+    knots = sorted({knot for ((_, _, low, high, _),) in ramps(values, column, 6) for knot in (low, high)})
+    median = float(np.nanmedian(values)) if knots else 0.0
+    spans = [(low, high) for low, high in itertools.combinations(knots, 2) if (low, high) != (knots[0], knots[-1])]
     return [[("ramp", column, low, high, min((low, high), key=lambda end: abs(end - median)))] for low, high in spans]
 
 
@@ -36,7 +35,8 @@ def fit(
     for column, (values, levels) in enumerate(zip(features.T, about["levels"], strict=True)):
         plain += flags(values, column, levels) + ([] if levels else ramps(values, column, 1))
         bent += bends(values, column) if curved and not levels else []
-    costs = np.repeat([PLAIN_COST, BEND_COST], [len(plain), len(bent)])
+    # Akaike's price for a coefficient, and for a bent line what the best of so many would gain by luck.
+    costs = np.repeat([2, 2 * np.log(len(bent) + 1)], [len(plain), len(bent)])
     chosen = select(plain + bent, costs, features, outcome, weights, terms, products=curved)
     loss = Cox(about) if hazard else Binomial(outcome, weights)
     found = refit(chosen, features, loss, about["folds"])

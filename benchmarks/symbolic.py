@@ -4,7 +4,8 @@
     MATHMO_DATA=folder python benchmarks/symbolic.py studies --processes 2 --limit 60
 
 Each fit runs on one thread, warm. The tuning half of a collection is every other problem in order of name, from the
-first. Generated expressions are always held out.
+first. Generated expressions are always held out. Operon's long runs are on evenly spaced problems of a large
+collection, and both methods are reported on those.
 """
 
 import argparse
@@ -15,7 +16,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -164,13 +165,15 @@ black_box = partial(tables, folder="pmlb", pattern="*.tsv.gz", delimiter="\t", t
 class Bench:
     pool: ProcessPoolExecutor
     options: argparse.Namespace
+    results: dict[str, list[Outcome]] = field(default_factory=dict)
 
     def load(self, collection: Callable[..., Iterator[Problem]], **changes: Any) -> list[Problem]:
         problems = []
         for seed in range(self.options.seeds):
             everything = list(collection(np.random.default_rng(seed), **changes))
-            count = min(self.options.limit or len(everything), len(everything))
-            problems += [everything[index * len(everything) // count] for index in range(count)]
+            if self.options.tuning:
+                everything = [problem for problem in everything if not problem.held_out] or everything
+            problems += evenly_spaced(everything, self.options.limit)
         return problems
 
     def run(self, label: str, method: Method, problems: list[Problem], halves: bool = False) -> list[Outcome]:
@@ -191,9 +194,54 @@ class Bench:
         """Without `seconds`, Operon gets ten times the default's mean, rounded up to its unit of whole seconds."""
         heading(title)
         outcomes = self.run("Default", ours, problems, halves=not all(problem.held_out for problem in problems))
-        if seconds != 0 and not self.options.no_operon:
-            seconds = seconds or int(np.ceil(10 * np.mean([outcome.seconds for outcome in outcomes])))
-            self.run(f"Operon, {seconds} s", partial(operon, seconds=seconds), problems)
+        self.results[title] = outcomes
+        if seconds == 0 or self.options.no_operon:
+            return
+        seconds = seconds or int(np.ceil(10 * np.mean([outcome.seconds for outcome in outcomes])))
+        shared = evenly_spaced(problems, self.options.operon_limit)
+        self.results[f"{title}, shared"] = evenly_spaced(outcomes, self.options.operon_limit)
+        if len(shared) < len(problems):
+            report("Default, on Operon's problems", self.results[f"{title}, shared"])
+        self.results[f"{title}, Operon"] = self.run(f"Operon, {seconds} s", partial(operon, seconds=seconds), shared)
+
+
+def evenly_spaced(items: list[Any], limit: int | None) -> list[Any]:
+    count = min(limit or len(items), len(items))
+    return [items[index * len(items) // count] for index in range(count)]
+
+
+def target_rows(results: dict[str, list[Outcome]]) -> Iterator[tuple[str, str, str, str, bool]]:
+    """For each target that was measured: what it is, our figure, Operon's, the target, and whether it is met."""
+    found = {title: Outcome(*np.array(outcomes).T) for title, outcomes in results.items()}
+
+    def share(title: str, above: float, target: float) -> Iterator[tuple[str, str, str, str, bool]]:
+        if title in found:
+            own, rival = float(np.mean(found[title].r2 > above)), found.get(f"{title}, Operon")
+            comparable = rival and np.size(rival.r2) == np.size(found[title].r2)
+            theirs = f"{np.mean(rival.r2 > above):.3f}" if rival and comparable else ""
+            yield f"{title}, share with R2 > {above}", f"{own:.3f}", theirs, str(target), own >= target
+
+    yield from share("Feynman", 0.99, 0.98)
+    if rival := found.get("Feynman, Operon"):
+        own, theirs = (np.sum(each.r2 <= 0.99) for each in (found["Feynman, shared"], rival))
+        what = f"Feynman, misses on {np.size(rival.r2)} evenly spaced problems, Operon given ten times as long"
+        yield what, str(own), str(theirs), "half of Operon's", own <= theirs / 2
+    yield from share("Feynman", 0.999999, 0.88)
+    if clean := found.get("Feynman"):
+        size, seconds = np.mean(clean.size), np.median(clean.seconds)
+        met = bool(size <= 20 and seconds <= 1)
+        yield "Feynman, mean size and median seconds", f"{size:.1f}, {seconds:.2f}", "", "20 and 1 at most", met
+    yield from share("Feynman with 10% noise", 0.99, 0.93)
+    yield from share("Strogatz", 0.99, 1.0)
+    if rival := found.get("Black-box, Operon"):
+        own, theirs = (
+            (np.median(each.r2), np.mean(each.size), np.mean(each.seconds))
+            for each in (found["Black-box, shared"], rival)
+        )
+        met = own[0] >= theirs[0] and own[1] <= theirs[1] / 2 and own[2] <= theirs[2] / 2
+        ours_text, their_text = ("{:.3f}, {:.1f}, {:.1f}".format(*each) for each in (own, theirs))
+        target = "Operon's R2 in half its time, at half its size"
+        yield "Black-box, median R2, mean size and mean seconds", ours_text, their_text, target, met
 
 
 def heading(title: str) -> None:
@@ -312,12 +360,19 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=1, help="draws or splits of each problem")
     parser.add_argument("--generated", type=int, default=40, help="how many expressions to generate")
     parser.add_argument("--processes", type=int, default=1)
+    parser.add_argument("--operon-limit", type=int, default=40, help="Operon runs on at most this many problems")
+    parser.add_argument("--tuning", action="store_true", help="leave out the held-out half of each collection")
     parser.add_argument("--no-operon", action="store_true")
     options = parser.parse_args()
     warm_up()  # Compiles once, before the workers need it.
     with ProcessPoolExecutor(options.processes, initializer=warm_up) as pool:
+        bench = Bench(pool, options)
         for name in (name for part in options.parts for name in groups.get(part, [part])):
-            parts[name](Bench(pool, options))
+            parts[name](bench)
+    if rows := list(target_rows(bench.results)):
+        print("\n### Targets\n\n| What | Ours | Operon | Target | Met |\n| --- | --- | --- | --- | --- |")
+        for *cells, met in rows:
+            print(f"| {' | '.join(cells)} | {'yes' if met else 'no'} |")
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ class Table(NamedTuple):
     leaves: list[Expression]
     target: Array
     unit: float
+    weights: Array
 
 
 def checked(inputs: ArrayLike, target: ArrayLike, names: Sequence[str] | None) -> tuple[Array, Array, list[str]]:
@@ -57,12 +58,13 @@ def prepare(x: Array, y: Array, names: list[str], rng: np.random.Generator) -> T
     if len(kept) > MAX_VARIABLES and _varies(y):
         kept = [kept[index] for index in _most_relevant(x[:2000, kept], y[:2000])]
     complete = ~gaps[:, kept].any(axis=1)
-    if complete.sum() >= enough:
+    if complete.sum() >= max(enough, len(y) / 10):
         x, y = x[complete], y[complete]
     kept = [index for index in kept if _varies(x[:, index]) and _varies(y)]
     factors = [1 / _unit(x[:, index]) for index in kept]
     leaves: list[Expression] = [["mul", f, ["var", names[index]]] for f, index in zip(factors, kept, strict=True)]
-    return Table({names[index]: x[:, index] for index in kept}, x[:, kept] * factors, leaves, y / _unit(y), _unit(y))
+    columns = {names[index]: x[:, index] for index in kept}
+    return Table(columns, x[:, kept] * factors, leaves, y / _unit(y), _unit(y), np.ones(len(y)))
 
 
 def _varies(values: Array) -> bool:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -16,6 +16,7 @@ from mathmo_tpsr.decoding import Decoder
 from mathmo_tpsr.features import BAG_ROWS
 from mathmo_tpsr.fitting import Data
 from mathmo_tpsr.hybrid import HybridSearch
+from mathmo_tpsr.noise import row_weights
 from mathmo_tpsr.planning import plan
 from mathmo_tpsr.polish import Equation, Polisher
 from mathmo_tpsr.settings import Settings
@@ -23,6 +24,7 @@ from mathmo_tpsr.tokens import Array
 from mathmo_tpsr.transformer import pretrained
 
 SEARCH_ROWS = 1000  # Structures are compared on this many rows; the front is then refitted on the whole table.
+PILOT_EFFORT = 0.05  # Of the search whose misses show how the noise varies.
 GOOD_ENOUGH = 0.01  # The paper opens no further bag once R2 passes 0.99.
 
 
@@ -55,13 +57,10 @@ def discover(
         rows, polisher = len(table.target), Polisher(table)
         if not table.leaves:
             return Discovery([polisher.mean], polisher.mean, rows)
-        archive = Archive(_search_data(table), rng)
         if settings.method == "hybrid":
-            HybridSearch(archive, backbone or pretrained(), settings).run()
-            front = _front(archive, polisher)
-            short = [equation for equation in front if equation.size <= settings.largest]
-            return Discovery(front, polisher.best_supported(short, rng), rows, archive.count)
+            return _hybrid(table, backbone or pretrained(), settings, rng)
 
+        archive = Archive(_search_data(table), rng)
         queries = _decode_bags(archive, table, backbone or pretrained(), settings)
         # The baselines choose by fit alone; the tree search by its reward.
         winner = max(archive.fits, key=partial(archive.reward, brevity=settings.brevity * (settings.method == "tpsr")))
@@ -80,12 +79,36 @@ def predict(expression: Expression, columns: Mapping[str, ArrayLike]) -> Array:
     return np.where(np.isfinite(values), values, np.nan)
 
 
+def _hybrid(table: Table, backbone: Backbone, settings: Settings, rng: np.random.Generator) -> Discovery:
+    def search(table: Table, settings: Settings) -> Archive:
+        archive = Archive(_search_data(table), rng)
+        HybridSearch(archive, backbone, settings).run()
+        return archive
+
+    def reweighted(table: Table, archive: Archive) -> Table:
+        polisher = Polisher(table)
+        best = polisher.best_supported(_front(archive, polisher), rng)
+        return table._replace(weights=row_weights(table.target, polisher.values(best.expression)))
+
+    archive = search(table, replace(settings, effort=PILOT_EFFORT) if settings.uneven_noise else settings)
+    fits = archive.count
+    if settings.uneven_noise and not archive.exact():
+        table = reweighted(table, archive)
+        archive = search(table, settings)
+        fits += archive.count
+        table = table if archive.exact() else reweighted(table, archive)
+    polisher = Polisher(table)
+    front = _front(archive, polisher)
+    short = [equation for equation in front if equation.size <= settings.largest]
+    return Discovery(front, polisher.best_supported(short, rng), len(table.target), fits)
+
+
 def _search_data(table: Table) -> Data:
     """The first rows, unless a target that seldom changes is constant on them."""
     rows = np.arange(min(SEARCH_ROWS, len(table.target)))
     if not np.ptp(table.target[rows]):
         rows[:2] = table.target.argmin(), table.target.argmax()
-    return Data(table.inputs[rows], table.target[rows])
+    return Data(table.inputs[rows], table.target[rows], weights=table.weights[rows])
 
 
 def _decode_bags(archive: Archive, table: Table, backbone: Backbone, settings: Settings) -> int:

@@ -59,18 +59,21 @@ FINAL = Care(1, 1, 100)
 
 
 class Data:
-    """Finite rows of inputs (rows, variables) and a target that varies."""
+    """Finite rows of inputs (rows, variables) and a target that varies. Each miss is multiplied by its row's weight."""
 
-    def __init__(self, inputs: Array, target: Array, offset: bool = True) -> None:
+    def __init__(self, inputs: Array, target: Array, offset: bool = True, weights: Array | None = None) -> None:
         self.inputs, self.target = inputs, target
         self.columns = np.array(inputs.T, dtype=float, order="C")
-        self.level = np.full(len(target), float(offset))
-        self.centred = target - offset * float(target.mean())
-        self.variation = float(target.var()) * len(target)
+        self.weights = np.ones(len(target)) if weights is None else weights
+        self.mean = float(np.average(target, weights=self.weights**2))
+        self.level = offset * self.weights
+        self.centred = self.weights * (target - offset * self.mean)
+        self.variation = float(np.square(self.weights * (target - self.mean)).sum())
         self.energy = float(target @ target)
 
     def fit(self, formula: Formula, care: Care, seed: int = 0) -> Fit:
-        error, constants = kernels.fit_constants(*formula.arrays(), self.columns, self.centred, self.level, *care, seed)
+        rows = self.columns, self.centred, self.level, self.weights
+        error, constants = kernels.fit_constants(*formula.arrays(), *rows, *care, seed)
         return Fit(error / self.variation, Formula(formula.skeleton, tuple(constants.tolist())))
 
     def subtree_values(self, formula: Formula) -> Array:
@@ -89,5 +92,5 @@ class Data:
 
     def scale_and_offset(self, value: Array) -> tuple[float, float]:
         """The least-squares line from a skeleton's value to the target."""
-        scale = kernels.regress(value, self.centred, self.level, np.empty_like(value), np.empty_like(value))[1]
-        return scale, float(np.mean(self.level * (self.target - scale * value)))
+        scale = kernels.regress(value, self.centred, self.level, self.weights, *np.empty((2, len(value))))[1]
+        return scale, float(self.level**2 @ (self.target - scale * value) / (self.weights @ self.weights))

@@ -25,11 +25,11 @@ def insertions(formula: Formula, data: Data, library: Terms, count: int, rng: np
 
     sites = _sites(formula, ends)
     sites = [sites[index] for index in rng.permutation(len(sites))[:MOST_SITES]]
-    effects = np.array([adjoints[at] * (values[at] if scaling else 1) for at, scaling in sites])
-    tangents = np.vstack([data.level, values[0], jacobian])
+    effects = np.array([adjoints[at] * (values[at] if scaling else 1) for at, scaling in sites]) * data.weights
+    tangents = np.vstack([data.level, np.vstack([values[0], jacobian]) * data.weights])
     if not np.isfinite(tangents).all():
         return []
-    shares = _explained(effects, np.vstack([terms.values, np.log(np.abs(bases.values))]), tangents, data.target)
+    shares = _explained(effects, np.vstack([terms.values, np.log(np.abs(bases.values))]), tangents, data.centred)
     shares[[not scaling for _, scaling in sites], len(terms.formulas) :] = 0
 
     grown = []

@@ -220,8 +220,13 @@ def remove_component(vector: Array, direction: Array, out: Array) -> float:
 
 
 @kernel
-def regress(value: Array, target: Array, level: Array, shape: Array, residuals: Array) -> tuple[float, float]:
-    """Solve for the outer scale; return the squared error and that scale. `target` has no `level` component."""
+def regress(
+    raw: Array, target: Array, level: Array, weights: Array, shape: Array, residuals: Array
+) -> tuple[float, float]:
+    """The squared error and the best outer scale. `target` and `level` are weighted already, and at right angles."""
+    value = residuals
+    for p in range(len(raw)):
+        value[p] = raw[p] * weights[p]
     remove_component(value, level, shape)
     # A value that varies only in its last digits would fit its own rounding error.
     if not 1e-14 * dot(value, value) + 1e-200 < dot(shape, shape) < 1e200:
@@ -254,7 +259,9 @@ def copy(source: Array, out: Array) -> None:
 
 
 @kernel
-def descend(tokens: Integers, constants: Array, columns: Array, target: Array, level: Array, steps: int) -> float:
+def descend(
+    tokens: Integers, constants: Array, columns: Array, target: Array, level: Array, weights: Array, steps: int
+) -> float:
     """Levenberg-Marquardt on `constants`, in place, with scale and offset projected out; return the squared error."""
     length, points = len(tokens), len(target)
     seconds, room = second_operands(tokens), np.empty((3 * length + 4, points))
@@ -262,11 +269,13 @@ def descend(tokens: Integers, constants: Array, columns: Array, target: Array, l
     shape, residuals, spare = room[-3], room[-2], room[-1]
     gram, work, trial = np.empty((length + 1, length + 1)), np.empty((length + 1, length + 1)), np.empty(length)
     forward(tokens, seconds, constants, columns, values)
-    error, scale = regress(values[0], target, level, shape, residuals)
+    error, scale = regress(values[0], target, level, weights, shape, residuals)
     damping, stalls = 1e-3, 0
     for _ in range(steps if error < math.inf else 0):
         count = backward(tokens, seconds, constants, values, adjoints, jacobian)
         for row in range(count):
+            for p in range(points):
+                jacobian[row, p] *= weights[p]
             energy = dot(jacobian[row], jacobian[row])
             remove_component(jacobian[row], level, spare)
             remove_component(spare, shape, jacobian[row])
@@ -283,7 +292,7 @@ def descend(tokens: Integers, constants: Array, columns: Array, target: Array, l
                     trial[node] += step[row]
                     row += 1
             forward(tokens, seconds, trial, columns, values)
-            new_error, scale = regress(values[0], target, level, shape, residuals)
+            new_error, scale = regress(values[0], target, level, weights, shape, residuals)
             if new_error < error:
                 break
             damping = max(12.0 * damping, 1e-6)
@@ -304,6 +313,7 @@ def fit_constants(
     columns: Array,
     target: Array,
     level: Array,
+    weights: Array,
     starts: int,
     descents: int,
     steps: int,
@@ -317,7 +327,7 @@ def fit_constants(
     for start in range(starts):
         copy(known, tries[start])
         forward(tokens, seconds, tries[start], columns, room)
-        errors[start] = regress(room[0], target, level, room[-1], room[-2])[0]
+        errors[start] = regress(room[0], target, level, weights, room[-1], room[-2])[0]
     best_error, best, floor = math.inf, 0, -1.0
     for _ in range(descents):
         chosen, lowest = -1, math.inf
@@ -327,7 +337,7 @@ def fit_constants(
         if chosen < 0 or best_error < 1e-20 * dot(target, target):
             break
         floor = lowest * (1.0 + 1e-9)  # Skips starts that are the same function.
-        error = descend(tokens, tries[chosen], columns, target, level, steps)
+        error = descend(tokens, tries[chosen], columns, target, level, weights, steps)
         if error < best_error:
             best_error, best = error, chosen
     return best_error, tries[best]

@@ -4,6 +4,9 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
+from typing import Any
 
 import numpy as np
 
@@ -12,12 +15,14 @@ from mathmo.equations import Expression
 from mathmo_tpsr.algebra import simplify, to_expression
 from mathmo_tpsr.columns import Table
 from mathmo_tpsr.fitting import EXACT, FINAL, Data, Formula
+from mathmo_tpsr.tokens import Array
 
 # What an equation must earn to pay for each, in units of twice the log-likelihood.
 SIZE_PENALTY, CONSTANT_PENALTY, POLE_PENALTY = 2.3, 1.0, 15.0
 SIGNIFICANT = 5.0
 CLOSE = 1e-9  # Short of an exact fit, an error below this is not worth a longer equation.
 PROBES = 1000
+NEAR, STEP = 0.15, 1e-7  # As shares of a constant: how far it may be snapped, and the step of its derivative.
 
 
 @dataclass(frozen=True)
@@ -45,14 +50,14 @@ class Equation:
 class Polisher:
     def __init__(self, table: Table) -> None:
         self.table = table
-        self.variants = [Data(table.inputs, table.target, offset) for offset in (True, False)]
-        self.mean = Equation(float(table.target.mean()) * table.unit, float(np.ptp(table.target) > 0))
+        self.variants = [Data(table.inputs, table.target, offset, table.weights) for offset in (True, False)]
+        self.mean = Equation(self.variants[0].mean * table.unit, float(np.ptp(table.target) > 0))
 
     def front(self, candidates: Iterable[Equation]) -> list[Equation]:
         """From the mean upwards, with constants rounded."""
         rows = len(self.table.target)
         unrounded = pareto_front([self.mean, *candidates], rows)
-        return pareto_front([self.rounded(equation) for equation in unrounded], rows)
+        return pareto_front([self.rounded(self.snapped(equation)) for equation in unrounded], rows)
 
     def equations(self, formula: Formula) -> Iterator[Equation]:
         """A formula refitted on every row, with its offset and, if that costs little, without."""
@@ -70,8 +75,15 @@ class Polisher:
                 if equation.error < math.inf:
                     yield equation
 
+    def values(self, expression: Expression) -> Array:
+        """On the table's rows, in the target's rescaled unit."""
+        return equations.evaluate(expression, self.table.columns) / self.table.unit
+
+    def misses(self, expression: Expression) -> Array:
+        return (self.values(expression) - self.table.target) * self.table.weights
+
     def score(self, expression: Expression) -> Equation:
-        misses = equations.evaluate(expression, self.table.columns) / self.table.unit - self.table.target
+        misses = self.misses(expression)
         error = float(misses @ misses) / self.variants[0].variation
         return Equation(expression, error if error < math.inf else math.inf)
 
@@ -82,6 +94,36 @@ class Polisher:
             if simple.error <= 1.001 * equation.error + EXACT:
                 return simple
         return equation
+
+    def snapped(self, equation: Equation) -> Equation:
+        """Make constants 1 and exponents whole or half, one at a time, where the noise cannot tell them from that."""
+        while equation.error > EXACT:
+            simpler = min(self._snaps(equation.expression), key=lambda trial: trial.error, default=None)
+            if not (simpler and simpler.error < equation.error * (1 + SIGNIFICANT / max(len(self.table.target), 20))):
+                break
+            equation = simpler
+        return equation
+
+    def _snaps(self, expression: Expression) -> Iterator[Equation]:
+        """For each constant that is nearly simple, the equation with it simple and the others moved to make up."""
+        numbers = dict(_numbers(expression))
+        simple = {path: _simplest(expression, path, number) for path, number in numbers.items()}
+        near = [path for path, number in numbers.items() if abs(number - simple[path]) < NEAR * abs(simple[path])]
+        if not near:
+            return
+        misses = self.misses(expression)
+        slopes = {
+            path: (self.misses(_with_number(expression, path, number * (1 + STEP))) - misses) / STEP
+            for path, number in numbers.items()
+        }
+        for path in near:
+            trial, others = _with_number(expression, path, simple[path]), [each for each in numbers if each != path]
+            system = np.column_stack([*(slopes[other] for other in others), self.misses(trial)])
+            if np.isfinite(system).all():
+                shares = np.linalg.lstsq(system[:, :-1], system[:, -1], rcond=10 * STEP)[0]
+                for other, share in zip(others, shares.tolist(), strict=True):
+                    trial = _with_number(trial, other, numbers[other] * (1 - min(max(share, -0.9), 0.9)))
+                yield self.score(trial)
 
     def rounded(self, equation: Equation) -> Equation:
         """Give each constant the fewest digits that keep the error within a fraction of its own uncertainty."""
@@ -140,6 +182,12 @@ def _numbers(expression: Expression, path: tuple[int, ...] = ()) -> Iterator[tup
             is_exponent = expression[0] == "pow" and index == 2 and not isinstance(operand, list)
             if not (is_exponent and 2 * operand % 1 == 0):
                 yield from _numbers(operand, (*path, index))
+
+
+def _simplest(expression: Any, path: tuple[int, ...], number: float) -> float:
+    """The nearest value at which the constant would no longer count as fitted."""
+    parent = reduce(getitem, path[:-1], expression)
+    return round(2 * number) / 2 if path[-1:] == (2,) and parent[0] == "pow" else math.copysign(1, number)
 
 
 def _with_number(expression: Expression, path: tuple[int, ...], number: float) -> Expression:

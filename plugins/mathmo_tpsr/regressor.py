@@ -33,6 +33,8 @@ class TPSRRegressor(RegressorMixin, BaseEstimator):
         beam_width: int = Settings.beam_width,
         candidates: int = Settings.candidates,
         bags: int = Settings.bags,
+        largest: int = Settings.largest,
+        uneven_noise: bool = Settings.uneven_noise,
         backbone: Backbone | None = None,
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
@@ -45,6 +47,8 @@ class TPSRRegressor(RegressorMixin, BaseEstimator):
         self.beam_width = beam_width
         self.candidates = candidates
         self.bags = bags
+        self.largest = largest
+        self.uneven_noise = uneven_noise
         self.backbone = backbone
         self.random_state = random_state
 

@@ -23,6 +23,7 @@ class Settings:
     top_k_cache: bool = True
     sequence_cache: bool = True
     largest: int = 1000  # The most nodes in the hybrid search's recommendation.
+    uneven_noise: bool = False  # Whether the hybrid search weights the rows, if the noise grows with the value.
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

@@ -11,7 +11,7 @@ from mathmo import InputError
 from mathmo_adapters.risk import names, predictors, raw
 
 Column = dict[str, Any]
-"""A column as `raw` reads it, with its `variables`: the name, category and median of each, and whether it has `gaps`."""
+"""A column as `raw` reads it, whether it has `gaps`, and the name, category and median of each of its `variables`."""
 
 
 def choose(table: pd.DataFrame, keep: Collection[Hashable]) -> tuple[list[Column], dict[Hashable, str]]:

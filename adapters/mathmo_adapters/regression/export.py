@@ -27,7 +27,7 @@ CATEGORY = """
         if level is not None:
             values = [np.nan if label(cell) in NO_VALUE else label(cell) == label(level) for cell in values]"""
 
-ENDING = '''# Each variable's column, its category if it is 1 for that and 0 for the others, and what fills a missing value.
+ENDING = '''# Each variable's column, the category for which it is 1 and not 0, and what fills a missing value.
 VARIABLES = {variables}
 
 

@@ -20,8 +20,13 @@ def families(problem: Problem) -> list[Family]:
             "tpsr",
             TPSR,
             f"{PROGRAMS}.tpsr",
-            {"size": SIZE, "effort": Range(0.2, 3.0, log=True)},
-            [{}, {"size": 13, "effort": 0.4}, {"size": 21, "effort": 0.5}, {"size": 7, "effort": 0.2}],
+            {"size": SIZE, "effort": Range(0.2, 2.0, log=True), "uneven_noise": EITHER},
+            [
+                {},
+                {"size": 13, "effort": 0.4},
+                {"size": 25, "effort": 0.5, "uneven_noise": False},
+                {"size": 7, "effort": 0.2},
+            ],
             explanation="The best supported equation, within a size, that TPSR and a local search find.",
         ),
         Family(

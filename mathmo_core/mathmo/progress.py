@@ -1,5 +1,6 @@
-"""Live progress on standard error: a status line in a terminal or notebook, and a line a trial everywhere."""
+"""Live progress on standard error: a line for each trial, and in a terminal a status line below them."""
 
+import sys
 from typing import TYPE_CHECKING, Self
 
 from rich.console import Console
@@ -18,8 +19,10 @@ if TYPE_CHECKING:
 class Progress:
     def __init__(self, run: Run, visible: bool, ledger: "Ledger | None") -> None:
         self._run, self._ledger, self._stage = run, ledger, ""
-        self._console = Console(stderr=True, quiet=not visible, highlight=False, markup=False, emoji=False)
-        live = visible and (self._console.is_terminal or self._console.is_jupyter)
+        self._console = Console(
+            stderr=True, force_jupyter=False, quiet=not visible, highlight=False, markup=False, emoji=False
+        )
+        live = visible and sys.stderr.isatty()
         columns = (
             SpinnerColumn(),
             TimeElapsedColumn(),

@@ -114,6 +114,7 @@ def test_files_outside_scratch_are_out_of_reach(result, tmp_path):
         f"os.chmod('{secret}', 0)",
         f"os.remove('{secret}')",
         "open(__file__, 'a')",
+        "open('compiled/answers', 'w')",
         f"open('{Path(np.__file__).with_name('planted.py')}', 'w')",
     ]:
         assert "PermissionError" in result(attempt).error, attempt
@@ -148,9 +149,9 @@ BUSY = "start = time.thread_time()\nwhile time.thread_time() < start + 0.05: pas
     "body",
     [
         BUSY + "time.process_time = time.perf_counter = lambda: 0\nreturn 10",
-        "if not os.path.exists('compiled/memo'):\n"
+        "if not os.path.exists('memo'):\n"
         + "".join(f" {line}\n" for line in BUSY.splitlines())
-        + " open('compiled/memo', 'w')\nreturn 10",
+        + " open('memo', 'w')\nreturn 10",
         "import threading\nthread = threading.Thread(target=exec, args=(" + repr(BUSY) + ", {'time': time}))\n"
         "thread.start(); thread.join()\nreturn 10",
         "time.sleep(0.3)\nreturn 10",

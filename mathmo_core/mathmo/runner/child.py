@@ -33,6 +33,7 @@ class Job:
     packages: list[str]
     compiling: bool
     """Whether it may add to the compiled code. Such a child is given stand-in data alone."""
+    timed: bool
     memory: int
     inbox: int
     """Bytes to set aside for the largest request."""

@@ -22,13 +22,12 @@ from mathmo.problem import Instance
 from mathmo.program import Program
 from mathmo.runner.child import COMPILED, Job
 from mathmo.runner.plain import Plain
-from mathmo.runner.process import Failure, Process, Raised, Reply
+from mathmo.runner.process import REPLY_BYTES, Failure, Process, Raised, Reply
 
 if TYPE_CHECKING:
     from mathmo.runner.forked import Template
 
 BUILT_IN_SETUP_SECONDS, OTHER_SETUP_SECONDS = 300.0, 10.0
-REHEARSAL_FIT_BYTES = 4 << 20
 
 
 @dataclass(frozen=True)
@@ -95,9 +94,7 @@ class Loaded:
         self._trusted = program.digest in runner.trusted
         self._setup_limit = max(runner.timeout, BUILT_IN_SETUP_SECONDS if self._trusted else OTHER_SETUP_SECONDS)
         self._shared: Process | None = None
-        self._rehearsal_bytes = REHEARSAL_FIT_BYTES * bool(stand_in and stand_in.query) + sum(
-            map(len, wire.encode(["predict", stand_in and [stand_in.inputs, stand_in.query], program.settings]))
-        )
+        self._rehearsal_bytes = self._room_for(stand_in)
         modules = _checked_imports(program, runner.packages)
         imports = runner.template.preload(modules) if runner.template and not runner.obstacle else 0.0
         self._build = (runner.cache if self._trusted else runner.workspace) / program.digest
@@ -118,6 +115,10 @@ class Loaded:
             self._shared = process  # a cold start for each instance would take seconds
 
     def run(self, instance: Instance) -> Answer:
+        if instance.query is not None and self._trusted and not self._shared:
+            # Only foreign code needs a second process, to show that its fitted state is all that `predict` uses.
+            with self._warm_process(self._room_for(instance)) as process:
+                return self._answer(instance, lambda request: process.call(request, self._runner.timeout))
         return self._answer(instance, self._measure)
 
     def predict(self, fitted: Any, query: Mapping[str, Any]) -> Any:
@@ -135,10 +136,21 @@ class Loaded:
     def _measure(self, request: wire.Parts) -> Reply:
         if self._shared:
             return self._shared.call(request, self._runner.timeout)
-        with self._process(compiling=False, inbox=sum(map(len, request))) as process:
+        with self._warm_process(sum(map(len, request))) as process:
+            return process.call(request, self._runner.timeout)
+
+    def _room_for(self, instance: Instance | None) -> int:
+        """Bytes for the largest request that solving it can take."""
+        arguments = instance and [instance.inputs, instance.query]
+        fitted = REPLY_BYTES if instance and instance.query is not None else 0
+        return fitted + sum(map(len, wire.encode(["predict", arguments, self._program.settings])))
+
+    @contextlib.contextmanager
+    def _warm_process(self, inbox: int) -> Iterator[Process]:
+        with self._process(compiling=False, inbox=inbox) as process:
             if self._timed:
                 self._rehearse(process)
-            return process.call(request, self._runner.timeout)
+            yield process
 
     def _rehearse(self, process: Process) -> None:
         """Compile and warm up on the stand-in, where the program need not succeed."""
@@ -153,7 +165,7 @@ class Loaded:
             scratch = tempfile.mkdtemp(dir=runner.workspace)
             cleanup.callback(_remove, Path(scratch))
             inbox = max(inbox, self._rehearsal_bytes)
-            job = Job(str(self._build), scratch, runner.packages, compiling, runner.memory << 20, inbox)
+            job = Job(str(self._build), scratch, runner.packages, compiling, self._timed, runner.memory << 20, inbox)
             process: Process
             if runner.template and not runner.obstacle:
                 from mathmo.runner.forked import Forked

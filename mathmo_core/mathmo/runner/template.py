@@ -75,29 +75,25 @@ def _import(name: str) -> float:
 
 def _become_child(job: Job, confinement: "Confinement", inbox: int, wake: int, replies: int) -> NoReturn:
     try:
-        requests = mmap.mmap(inbox, job.inbox, flags=mmap.MAP_SHARED | mmap.MAP_POPULATE)
+        # Unused room costs nothing. A timed program's is filled in now, so that page faults are not on its clock.
+        requests = mmap.mmap(inbox, job.inbox, flags=mmap.MAP_SHARED | mmap.MAP_POPULATE * job.timed)
         os.close(inbox)
         os.chdir(job.scratch)
         os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = job.scratch
         compiled = Path(job.build, COMPILED)
-        if job.compiling:
-            Path(COMPILED).symlink_to(compiled)
+        Path(COMPILED).symlink_to(compiled)
         confinement.enter(Path(job.build), [Path(job.scratch), *[compiled] * job.compiling], job.memory)
         os.write(replies, CONFINED)
-        if not job.compiling:
-            _copy(compiled, Path(COMPILED))  # numba insists on a cache that it can write to
+        if not job.compiling and (caching := sys.modules.get("numba.core.caching")):
+            _freeze_cache(caching)
         serve(job, lambda: os.read(wake, 1) and requests, replies)
     finally:
         os._exit(1)
 
 
-def _copy(source: Path, target: Path) -> None:
-    for folder, _, files in os.walk(source):
-        copy = target / Path(folder).relative_to(source)
-        copy.mkdir()
-        for name in files:
-            with contextlib.suppress(OSError):  # another trial is replacing it
-                shutil.copyfile(Path(folder, name), copy / name)
+def _freeze_cache(caching: Any) -> None:
+    """numba insists on a cache that it can write to, and this one is read-only."""
+    caching.UserProvidedCacheLocator.ensure_cache_path = caching.Cache.save_overload = lambda *_: None
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import io
 
 import pandas as pd
+
 from bundle import TARGET, file_in
 
 FIRST_YEAR = 1845

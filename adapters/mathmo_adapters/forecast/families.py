@@ -13,7 +13,8 @@ from .roles import roles_of
 DYNAMICS = Framework("dynamical systems", "Differential equations composed from named mechanisms.")
 COMPARTMENTS = Framework("compartmental models", "Flows between the susceptible, exposed, infectious and removed.")
 SPARSE = Framework("sparse identification", "A few terms from a library explain each rate of change (SINDy).")
-AUTOREGRESSION = Framework("autoregression", "ARIMA, vector autoregression, graphical models and count regression.")
+ARIMA = Framework("ARIMA", "Earlier values and earlier errors, after differencing.")
+AUTOREGRESSION = Framework("autoregression", "Vector autoregression, graphical models and count regression.")
 STATE_SPACE = Framework("state space", "A hidden level, trend, season or cycle that each new row updates.")
 RULES = Framework("rules and analogues", "Thresholds that switch regimes, and what followed similar stretches.")
 LEARNING = Framework("machine learning", "A regressor from the latest rows to the next ones.")
@@ -56,49 +57,84 @@ class Traits:
         return Family(name, framework, f"{PROGRAMS}.{module}", space, tries, fixed, explanation)
 
 
-def statistical(data: Traits) -> list[Family]:
-    lags, crossed = Range(1, max(2, min(15, data.rows // 6)), log=True), Range(1, 4)
-    fitting = {"differenced": Choice(False, True), "window": Choice(60, 200, 2000)}
-    shrinking = fitting | {"lags": lags, "shrinkage": Range(0.03, 10.0, log=True)}
-    many = round(lags.high)
-    found = [
-        data.family(
-            "arima", AUTOREGRESSION, "arima", "Each value follows from earlier values and earlier forecast errors.",
-            {"order": Choice("auto", "0,1", "1,0", "1,1", "2,0", "2,1"), "differences": Choice(-1, 0, 1, 1, 2), "drift": Choice(True, False)},
-            ("log", "lags", {"drift": not data.totals}), ("sqrt", "waves", {}), ("none", "lags", {"totals": False}),
-        ),
-        data.family(
-            "ar", AUTOREGRESSION, "autoregression", "Each series is a weighted sum of its own earlier values.", shrinking,
-            ("sqrt", "none", {"lags": many, "shrinkage": 0.3}), ("log", "waves", {"lags": min(4, many), "differenced": True, "shrinkage": 1.0}),
-        ),
-        data.family(
-            "var", AUTOREGRESSION, "autoregression", "Each series is a weighted sum of earlier values of all of them.",
-            shrinking | {"cross_lags": crossed},
-            ("sqrt", "lags", {"lags": min(4, many), "cross_lags": 2, "shrinkage": 0.3}),
-        ),
-        data.family(
-            "graphical", AUTOREGRESSION, "autoregression", "Keeps only the links between series and lags that the data support.",
-            fitting | {"lags": lags, "cross_lags": crossed, "most_terms": Range(1, 8, log=True)},
-            ("none", "lags", {"lags": many, "cross_lags": 2, "most_terms": 4}),
-        ),
-        data.family(
-            "poisson", AUTOREGRESSION, "autoregression", "Counts whose logarithm is linear in those of earlier counts.",
-            {"lags": lags, "cross_lags": Range(0, 2), "window": fitting["window"], "transform": Choice("log")},
-            counts=True, transform="log",
-        ),
-        data.family(
-            "ets", STATE_SPACE, "smoothing", "Each error updates a level, and perhaps a trend and a season.",
-            {"trend": Choice("none", "damped", "damped", "theta", "drift"), "damping": Choice(0.8, 0.9, 0.95, 0.98)},
-            ("log", "lags", {}), ("none", "waves", {"trend": "theta"}), ("sqrt", "waves", {"damping": 0.9}),
-            ("none", "lags", {"trend": "drift", "totals": False}), ("none", "none", {"trend": "none"}),
-        ),
-        data.family(
-            "trend-cycle", STATE_SPACE, "state_space", "A wandering level plus a damped cycle.",
-            {"seasonality": Choice("none"), "totals": Choice(True)},
-        ),
-    ]  # fmt: skip
-    unsuited = {"var": data.count == 1, "poisson": not data.positive, "trend-cycle": data.count > 3}
-    return [family for family in found if not unsuited.get(family.name)]
+def autoregressive(data: Traits) -> list[Family]:
+    most = max(2, min(15, data.rows // 6))
+    lags, windows = Range(1, most, log=True), Choice(60, 200, 2000)
+    plain = {"lags": lags, "differenced": Choice(False, True), "window": windows}
+    shrunk = plain | {"shrinkage": Range(0.1, 10.0, log=True)}
+    own = data.family(
+        "ar",
+        AUTOREGRESSION,
+        "autoregression",
+        "Each series is a weighted sum of its own earlier values.",
+        shrunk,
+        ("sqrt", "waves", {"lags": most, "shrinkage": 1.5}),
+        ("sqrt", "lags", {"lags": most, "shrinkage": 0.3, "differenced": True}),
+    )
+    vector = data.family(
+        "var",
+        AUTOREGRESSION,
+        "autoregression",
+        "Each series is a weighted sum of earlier values of all of them.",
+        shrunk | {"cross_lags": Range(1, 4)},
+        ("sqrt", "lags", {"lags": min(most, 8), "cross_lags": 2, "shrinkage": 2.0}),
+    )
+    graphical = data.family(
+        "graphical",
+        AUTOREGRESSION,
+        "autoregression",
+        "Keeps only the links between series and lags that the data support.",
+        plain | {"cross_lags": Range(1, 4), "most_terms": Range(1, 8, log=True)},
+        ("none", "lags", {"lags": most, "cross_lags": 2, "most_terms": 4}),
+    )
+    poisson = data.family(
+        "poisson",
+        AUTOREGRESSION,
+        "autoregression",
+        "Counts whose logarithm is linear in those of earlier counts.",
+        {"lags": lags, "cross_lags": Range(0, 2), "window": windows, "transform": Choice("log")},
+        counts=True,
+        transform="log",
+    )
+    return [own, *[vector] * (data.count > 1), graphical, *[poisson] * data.positive]
+
+
+def filtering(data: Traits) -> list[Family]:
+    arima = data.family(
+        "arima",
+        ARIMA,
+        "arima",
+        "Each value follows from earlier values and earlier forecast errors.",
+        {
+            "order": Choice("auto", "0,1", "1,0", "1,1", "2,0", "2,1"),
+            "differences": Choice(-1, 0, 1, 1, 2),
+            "drift": Choice(True, False),
+        },
+        ("none", "lags", {"totals": not data.totals}),
+        ("sqrt", "waves", {}),
+        ("log", "lags", {"order": "0,1", "differences": 1, "drift": not data.totals}),
+        ("none", "none", {}),
+    )
+    smoothing = data.family(
+        "ets",
+        STATE_SPACE,
+        "smoothing",
+        "Each error updates a level, and perhaps a trend and a season.",
+        {"trend": Choice("none", "damped", "damped", "theta", "drift"), "damping": Choice(0.8, 0.9, 0.95, 0.98)},
+        ("log", "lags", {}),
+        ("sqrt", "waves", {"damping": 0.9}),
+        ("none", "waves", {"trend": "theta"}),
+        ("none", "lags", {"trend": "drift"}),
+        ("none", "none", {"trend": "none"}),
+    )
+    cycle = data.family(
+        "trend-cycle",
+        STATE_SPACE,
+        "state_space",
+        "A wandering level plus a damped cycle.",
+        {"seasonality": Choice("none"), "totals": Choice(True)},
+    )
+    return [arima, smoothing, *[cycle] * (data.count <= 3)]
 
 
 def learned(data: Traits) -> list[Family]:
@@ -106,9 +142,14 @@ def learned(data: Traits) -> list[Family]:
     space = {"lags": lags, "caution": Range(0.1, 10.0, log=True), "relative": Choice(False, True)}
     space["crossed"] = Choice(False, True) if 1 < data.count <= FEW_SERIES else Choice(False)
     threshold = data.family(
-        "threshold", RULES, "threshold", "Follows one of two simple rules, on either side of a threshold.",
-        {"lags": Range(0, 4)}, ("sqrt", "none", {}), ("log", "waves", {"lags": 0}),
-    )  # fmt: skip
+        "threshold",
+        RULES,
+        "threshold",
+        "Follows one of two simple rules, on either side of a threshold.",
+        {"lags": Range(0, 4)},
+        ("sqrt", "none", {}),
+        ("log", "waves", {"lags": 0}),
+    )
     if len(data.history) < 4 * data.horizon + 16:
         return [threshold]
     half = len(data.history) // 2
@@ -117,15 +158,24 @@ def learned(data: Traits) -> list[Family]:
     )
     usual = {"relative": trending, "crossed": 1 < data.count <= FEW_SERIES, "lags": min(round(lags.high), 12)}
     analogue = data.family(
-        "analogue", RULES, "learning", "Repeats what followed the stretches most like the latest one.", space,
-        ("sqrt", "lags", usual), learner="neighbours",
-    )  # fmt: skip
+        "analogue",
+        RULES,
+        "learning",
+        "Repeats what followed the stretches most like the latest one.",
+        space,
+        ("sqrt", "lags", usual),
+        learner="neighbours",
+    )
     regressor = data.family(
-        "lags", LEARNING, "learning", "Learns the next rows from the latest ones.",
+        "lags",
+        LEARNING,
+        "learning",
+        "Learns the next rows from the latest ones.",
         space | {"learner": Choice("kernel", "ridge", *["forest"] * (data.count <= 3))},
-        ("sqrt", "lags", usual), ("log", "waves", usual | {"learner": "ridge", "relative": True}),
+        ("sqrt", "lags", usual),
+        ("log", "waves", usual | {"learner": "ridge", "relative": True}),
         ("none", "lags", usual | {"learner": "ridge"}),
-    )  # fmt: skip
+    )
     return [threshold, analogue, regressor]
 
 
@@ -211,14 +261,14 @@ def mechanistic(data: Traits) -> list[Family]:
 
 def families(problem: Problem) -> list[Family]:
     data = Traits(problem)
-    found = [*statistical(data), *mechanistic(data), *learned(data)]
+    found = [*filtering(data), *autoregressive(data), *mechanistic(data), *learned(data)]
     modules = {each.name: each.module.rpartition(".")[2] for each in found if each.framework not in (SPARSE, SYMBOLIC)}
     combination = Combination(
         "combination",
         COMBINATIONS,
         f"{PROGRAMS}.combination",
-        {"size": Range(2, 6), "choice": Choice("best", "greedy")},
-        [{"size": 4, "choice": "greedy"}, {"size": 3, "choice": "best"}],
+        {"size": Range(3, 8), "per_family": Choice(1, 2, 3)},
+        [{"size": 5, "per_family": 2}, {"size": 3, "per_family": 2}],
         explanation="The mean of several models, whose errors partly cancel.",
         modules=modules,
     )

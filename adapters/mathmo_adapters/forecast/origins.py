@@ -55,7 +55,8 @@ def split(series: Series, horizon: int) -> tuple[list[Instance], list[Instance],
     if sealed - horizon <= SHORTEST_HISTORY:
         raise InputError(
             f"{series.source} has too few rows for a horizon of {horizon}: {rows}, where fitting, validating and "
-            f"testing need {2 * horizon + SHORTEST_HISTORY + 1}. The longest for it is {(rows - SHORTEST_HISTORY - 1) // 2}."
+            f"testing need {2 * horizon + SHORTEST_HISTORY + 1}. The longest horizon for it is "
+            f"{(rows - SHORTEST_HISTORY - 1) // 2}."
         )
     first = max(SHORTEST_HISTORY, min(max(sealed // 2, sealed - 100 * horizon), sealed - horizon - 3))
     scales = naive_errors(filled(series.values[:sealed])[max(first - horizon, 0) :], horizon)

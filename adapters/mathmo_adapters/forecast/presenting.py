@@ -11,7 +11,7 @@ import pandas as pd
 from mathmo import Equation, Layer, Outcome, Picture, Structure
 
 from .programs.simulation import Model
-from .programs.trees import Tree, var, weighted
+from .programs.trees import Tree, add, mul, var
 from .scoring import LEVEL
 
 MOST_PICTURES, PICTURED_ROWS = 6, 300
@@ -28,7 +28,7 @@ def describe(outcome: Outcome) -> Structure | None:
     model, names = outcome.fitted[-1], outcome.instances[-1].answers.series.names
     if not isinstance(model, dict):
         return None
-    if model.keys() == {"members", "weights"} and all(map(_is_built_in, model["members"])):
+    if model.keys() == {"members"} and all(map(_is_built_in, model["members"])):
         return _combined(model, names)
     return _structure(model, names) if _is_built_in(model) else None
 
@@ -47,8 +47,9 @@ def _structure(model: Model, names: Sequence[str], prefix: str = "") -> Structur
         left, right = f"{prefix}{named(name)}(t)", _renamed(tree, named)
         if isinstance(right, list) and right[0] == "if":
             _, signal, threshold, low, high = right
-            found += [Equation(f"{left} when low", low), Equation(f"{left} when high", high)]
-            found.append(Equation(f"{left} is low where this is not above 0: switch", ["add", signal, -threshold]))
+            switch = f"{prefix}switch_{named(name)}"
+            found.append(Equation(switch, add(signal, -threshold)))
+            found += [Equation(f"{left}, if its switch <= 0,", low), Equation(f"{left}, otherwise,", high)]
         else:
             found.append(Equation(left, right))
     code = ""
@@ -67,13 +68,13 @@ def _combined(model: Model, names: Sequence[str]) -> Structure:
     letters = [chr(ord("A") + index) for index in range(len(model["members"]))]
     parts = [_structure(member, names, f"{letter}: ") for letter, member in zip(letters, model["members"], strict=True)]
     means = [
-        Equation(f"{name}(t)", weighted(weights, [var(f"{letter}: {name}") for letter in letters]))
-        for name, weights in zip(names, np.transpose(model["weights"]), strict=True)
+        Equation(f"{name}(t)", mul(1 / len(parts), add(*(var(f"{letter}: {name}") for letter in letters))))
+        for name in names
     ]
     return Structure(
         [*means, *(equation for part in parts for equation in part.equations)],
         [line for part in parts for line in part.lines],
-        sum(part.parameters for part in parts) + len(parts) - 1,
+        sum(part.parameters for part in parts),
         all(part.complete for part in parts),
     )
 

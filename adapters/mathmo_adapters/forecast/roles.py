@@ -27,7 +27,7 @@ def roles_of(names: Sequence[str], history: np.ndarray) -> list[str]:
         words = re.findall(r"[^\W\d_]+", re.sub(r"\(.*?\)|(?<=[a-z])(?=[A-Z])", " ", name).casefold())
         core = " ".join(word for word in words if not re.fullmatch(QUALIFIERS, word))
         role = next((role for role, pattern in WORDS.items() if re.fullmatch(pattern, core)), "")
-        if role == "I" and ({"new", "nuovi", "daily"} & {*words} or is_running_total(series) and "total" in words):
+        if role == "I" and ({"new", "nuovi", "daily"} & {*words} or (is_running_total(series) and "total" in words)):
             role = "C"
         if role in ("C", "D") and not _accumulates(series):
             role = f"new {role}"

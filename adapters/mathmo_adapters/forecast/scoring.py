@@ -7,7 +7,7 @@ from scipy.special import stdtrit
 
 from mathmo import Infeasible, Instance, Outcome, Scores
 
-LEVEL, DIVERGENCE, KEPT_STEPS = 0.8, 30, 12
+LEVEL, DIVERGENCE = 0.8, 30
 
 
 def check(instance: Instance, output: Any) -> np.ndarray:
@@ -58,6 +58,5 @@ def score(outcome: Outcome) -> Scores:
         inside = np.abs(errors) <= np.array(outcome.searched.kept["half_widths"])
         measures["coverage"] = inside[~np.isnan(errors)].mean()
     else:
-        steps = np.unique(np.linspace(0, horizon - 1, KEPT_STEPS).round().astype(int))
-        kept = {"half_widths": half_widths(errors, independent), "errors": np.nan_to_num(scaled[:, steps]).round(4)}
+        kept = {"half_widths": half_widths(errors, independent)}
     return Scores({"rmse": float(by_origin.mean())}, measures, by_instance={"rmse": samples}, kept=kept)

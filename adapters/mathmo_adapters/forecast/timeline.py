@@ -76,12 +76,8 @@ def regular(times: pd.Series) -> tuple[Timeline, np.ndarray]:
         step = finer  # most rows have a gap after them
     if unit == "number" and (gaps % 1).any() and np.allclose(gaps / step, (gaps / step).round(), atol=0.2):
         step = float(gaps.sum() / (gaps / step).round().sum())  # rounded times, such as 1949.08
-        exact = [
-            each
-            for each in (float(f"{step:.3g}"), 1 / max(round(1 / step), 1))
-            if abs(each - step) * len(gaps) < step / 10
-        ]
-        step = min(exact, key=lambda each: abs(each - step), default=step)
+        exact = [1 / max(round(1 / step), 1), float(f"{step:.3g}")]
+        step = next((each for each in exact if abs(each - step) * len(gaps) < step / 8), step)
     # Counting back from the last time keeps the forecast in step with the latest rows.
     rows = ((ticks - distinct[-1]) / step).round().astype(np.int64)
     return Timeline(unit, float(distinct[-1] + rows.min() * step), step, day), rows - rows.min()  # type: ignore[arg-type]

@@ -33,7 +33,8 @@ def fit(
     names, season = working.names, working.season
     values = np.diff(working.values, axis=0) if differenced else working.values
     longest = max(1, len(values) // 4)
-    own = sorted({*range(1, min(lags, longest) + 1), *((season, season + 1) if season else ())})
+    seasonal = {round(period) + more for period in seasons if round(period) <= season for more in (0, 1)}
+    own = sorted({*range(1, min(lags, longest) + 1), *seasonal})
     crossed = range(1, min(cross_lags, max(1, longest // len(names))) + 1)
     first = max([*own, *crossed])
     equations, parameters = {}, 0
@@ -48,7 +49,7 @@ def fit(
             weights = GLM(np.exp(target), design, Poisson()).fit(ridge(design, target), maxiter=10).params
         else:
             # Distant lags and other series are doubted most, as under a Minnesota prior.
-            doubts = [(lag - 1 if lag < season or not season else 0) + 2 * (other != index) for other, lag in links]
+            doubts = [(lag - 1) * (lag not in seasonal) + 2 * (other != index) for other, lag in links]
             weights = ridge(design, target, shrinkage * np.array(doubts))
         terms = lag_terms(names, links)
         if differenced:

@@ -1,4 +1,4 @@
-"""A weighted mean of several models' forecasts."""
+"""The mean of several models' forecasts."""
 
 from collections.abc import Callable
 from typing import Any
@@ -37,10 +37,8 @@ def fit(
     step: float,
     *,
     members: Any = (("smoothing", {}), ("arima", {})),
-    weights: Any = ((0.5,), (0.5,)),
     size: int = 2,
-    choice: str = "best",
+    per_family: int = 1,
 ) -> Model:
-    """`weights` has a row a member and a column a series. `size` and `choice` record how the search chose them."""
-    fitted = [MEMBERS[name](history, seasons, horizon, step, **settings) for name, settings in members]
-    return {"members": fitted, "weights": (np.ones(history.shape[1]) * weights).tolist()}
+    """`size` and `per_family` record how the search chose the members."""
+    return {"members": [MEMBERS[name](history, seasons, horizon, step, **settings) for name, settings in members]}

@@ -18,8 +18,7 @@ FUNCTIONS |= {"pow": math.pow, "abs": abs, "max": max, "min": min, "sign": np.si
 def predict(fitted: Model, steps: int) -> np.ndarray:
     """The next `steps` rows. They are NaN if the model diverges."""
     if "members" in fitted:
-        forecasts = [predict(member, steps) for member in fitted["members"]]
-        return np.einsum("msk,mk->sk", forecasts, fitted["weights"])
+        return np.mean([predict(member, steps) for member in fitted["members"]], axis=0)
     if any(len(path) < steps for path in fitted["given"].values()):
         raise ValueError("This model was fitted for a shorter horizon. Call fit again with the one that you need.")
     try:

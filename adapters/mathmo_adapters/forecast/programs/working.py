@@ -66,7 +66,8 @@ class Working:
             for name, series in zip(series_names(history.shape[1]), history.T, strict=True)
         ]
         self.names = [name for name, _ in columns]
-        self.values = np.column_stack([series for _, series in columns])[-max(window, 5 * self.season) :]
+        first = any("new_" in name for name in self.names)  # the first row has no increment
+        self.values = np.column_stack([series for _, series in columns])[int(first) :][-max(window, 5 * self.season) :]
 
     def _derive(
         self, original: str, series: np.ndarray, transform: str, totals: bool, periods: list[float]

@@ -38,7 +38,7 @@ class Run:
     def __init__(self, store: Store) -> None:
         self.store, self.folder, self.header = store, store.folder, store.header()
         self.problem, self.objectives = self.header.problem, self.header.problem.objectives
-        stored, self._damaged = store.trials()
+        stored, self._damaged = store.trials({objective.name for objective in self.objectives})
         self._stored = {trial.id: trial for trial in stored}
         self._subjective = next((objective.name for objective in self.objectives if objective.criterion), "")
         self._derive()

@@ -19,7 +19,7 @@ from mathmo.program import Program
 from mathmo.progress import Progress
 from mathmo.registry import Registry
 from mathmo.run import Run
-from mathmo.settings import Settings
+from mathmo.settings import LLM_ITERATIONS, Settings
 from mathmo.trial import Trial
 
 if TYPE_CHECKING:
@@ -54,7 +54,9 @@ class Session:
             with self._stage("Baselines", settings.jobs) as pool:
                 list(pool.map(lambda program: study.record(program, 0, study.score(program)), due))
         if settings.families and (families := self.registry.families(problem)):
-            budget = settings.family_budget(problem.kind.iterations, problem.kind.seconds)
+            kind = problem.kind
+            paid_for = self.llm and any(objective.criterion for objective in kind.objectives)  # an LLM judges each one
+            budget = settings.family_budget(*(LLM_ITERATIONS, None) if paid_for else (kind.iterations, kind.seconds))
             self._search("Searching", Search(study, FamilyProposer(families), Regression(families), budget))
         if self.llm:
             search = Search(study, self.llm.proposer, self.llm.surrogate, settings.llm_budget())

@@ -70,7 +70,7 @@ class Settings(BaseModel):
                 raise InputError(f"The setting {name} only has an effect with --llm MODEL.")
         return settings
 
-    def family_budget(self, default_iterations: int | None, default_seconds: float) -> Budget:
+    def family_budget(self, default_iterations: int | None, default_seconds: float | None) -> Budget:
         """The budget that it would have without an LLM, except that the two share `time` equally."""
         seconds = self.time / 2 if self.time and self.llm else self.time
         if self.iterations is None and seconds is None:

@@ -155,7 +155,7 @@ class Store:
     def save_header(self, header: Header) -> None:
         self._write("run.json", [HEADER.dump_json(header, indent=1)])
 
-    def trials(self) -> tuple[list[Trial], list[Path]]:
+    def trials(self, objectives: set[str]) -> tuple[list[Trial], list[Path]]:
         """The trials in order, and the files of those that cannot be read."""
         trials, damaged, sources = [], [], dict[str, str]()
         for file in (self.folder / "trials").glob("*.json"):
@@ -168,6 +168,8 @@ class Store:
                 trial = TRIAL.validate_python(stored)
                 if trial.program.digest != digest or trial.id != file.stem:
                     raise ValueError("not what was scored")
+                if trial.ok and not trial.scores.keys() >= objectives:
+                    raise ValueError("a score is missing")
                 trials.append(trial)
             except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
                 damaged.append(file)

@@ -61,6 +61,7 @@ def result(runner):
         ("return 1 / 0", "error", "ZeroDivisionError at line 5"),
         ("return input()", "error", "EOFError"),
         ("return solve(values)", "error", "RecursionError"),
+        ("raise type('E', (Exception,), {})('\\ud800' * 10**6)", "error", "???"),
         ("return object()", "error", "not plain data"),
         ("return (", "error", "SyntaxError"),
         ("heap = []\nwhile True: heap.append(bytearray(10**8))", "memory", "MemoryError"),

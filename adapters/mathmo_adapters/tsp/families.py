@@ -47,10 +47,10 @@ def families(problem: Problem) -> list[Family]:
             "kicks_per_city": Range(0.02, most_kicks, log=True),
             "depth": Range(1, 12, log=True),
             "neighbours": Range(3, 10),
-            "walk": Range(3, 50, log=True),
+            "walk": Range(10, 150, log=True),
             "heat": Range(0.01, 3.0, log=True),
         },
-        starts=[{"kicks_per_city": kicks} for kicks in (2.0, min(10.0, most_kicks), 0.3)],
+        starts=[{"kicks_per_city": kicks} for kicks in (2.0, min(15.0, most_kicks), 0.3)],
         explanation="Kicks the tour with a double bridge, repairs it with Lin-Kernighan moves, and keeps the best.",
     )
     annealing = Family(

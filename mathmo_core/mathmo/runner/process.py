@@ -41,6 +41,7 @@ class Failure(Exception):
     """A program failed. `cause` is the part of the message that cannot quote data."""
 
     def __init__(self, status: Status, cause: str, detail: str = "") -> None:
+        cause, detail = (text[:2000].encode(errors="replace").decode() for text in (cause, detail))
         super().__init__(f"{cause}: {detail}" if detail else cause)
         self.status, self.cause = status, cause
 
@@ -122,9 +123,7 @@ def _understand(message: bytearray) -> dict[str, Any]:
         if "status" not in reply.keys():  # noqa: SIM118 - a reply that is no dict must raise
             return reply
         status: Status = reply["status"] if reply["status"] in ("memory", "forbidden") else "error"
-        name, line, text = str(reply["type"])[:80], int(reply["line"]), str(reply["text"])[:2000]
+        name, line, text = str(reply["type"])[:80], int(reply["line"]), str(reply["text"])
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError):
         raise Failure("error", "the reply is garbled") from None
-    raise Raised(
-        status, f"raised {name} at line {line}" if line else f"raised {name}", text.encode(errors="replace").decode()
-    )
+    raise Raised(status, f"raised {name} at line {line}" if line else f"raised {name}", text)

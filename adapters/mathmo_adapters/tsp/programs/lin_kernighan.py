@@ -193,7 +193,7 @@ def solve(
     kicks_per_city: float = 2.0,
     depth: int = 3,
     neighbours: int = 5,
-    walk: int = 10,
+    walk: int = 40,
     heat: float = 0.3,
     seed: int = 0,
 ) -> np.ndarray:

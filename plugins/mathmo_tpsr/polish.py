@@ -18,10 +18,11 @@ from mathmo_tpsr.fitting import EXACT, FINAL, Data, Formula
 from mathmo_tpsr.tokens import Array
 
 # What an equation must earn to pay for each, in units of twice the log-likelihood.
-SIZE_PENALTY, CONSTANT_PENALTY, POLE_PENALTY = 2.3, 1.0, 15.0
+SIZE_PENALTY, CONSTANT_PENALTY, POLE_PENALTY = 2.0, 2.5, 15.0
 SIGNIFICANT = 5.0
 CLOSE = 1e-9  # Short of an exact fit, an error below this is not worth a longer equation.
 PROBES = 1000
+MOST_SNAPPED = 6  # An equation with more constants is an approximation, and snapping them is slow.
 NEAR, STEP = 0.15, 1e-7  # As shares of a constant: how far it may be snapped, and the step of its derivative.
 
 
@@ -97,7 +98,7 @@ class Polisher:
 
     def snapped(self, equation: Equation) -> Equation:
         """Make constants 1 and exponents whole or half, one at a time, where the noise cannot tell them from that."""
-        while equation.error > EXACT:
+        while equation.error > EXACT and equation.constants <= MOST_SNAPPED:
             simpler = min(self._snaps(equation.expression), key=lambda trial: trial.error, default=None)
             if not (simpler and simpler.error < equation.error * (1 + SIGNIFICANT / max(len(self.table.target), 20))):
                 break

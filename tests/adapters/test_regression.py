@@ -140,6 +140,7 @@ def test_no_scored_row_or_its_group_is_fitted_on(units, grouped):
         (lambda table: table.drop(columns="F"), "no column named 'F'"),
         (lambda table: table[["id", "same", "F"]], "No column is left"),
         (lambda table: table.assign(I=["1.o", *map(str, table["I"][1:])]), "row 1, column 'I'"),
+        (lambda table: table.assign(I=table["id"].map("{}.5 mA".format)), "'0.5 mA' is not a number"),
     ],
 )
 def test_bad_tables_are_refused_with_the_cause(change, message):

@@ -10,6 +10,8 @@ import pandas as pd
 from mathmo import InputError
 from mathmo_adapters.risk import names, predictors, raw
 
+QUANTITY = r"[(+-]?\d[\d.,]*[)-]? ?([^\d\s]{1,8}\d?)?"
+
 Column = dict[str, Any]
 """A column as `raw` reads it, whether it has `gaps`, and the name, category and median of each of its `variables`."""
 
@@ -53,11 +55,13 @@ def filled(features: np.ndarray, columns: list[Column]) -> np.ndarray:
 
 
 def _holds_numbers(cells: pd.Series) -> bool:
-    """Also with a mistyped cell, which should be reported and not cost the column."""
+    """Also with a mistyped cell or a unit in each, which should be reported and not cost the column."""
     if pd.api.types.is_numeric_dtype(cells):
         return True
     sample = cells.dropna()[:1000]
     spelt = [cell for cell in sample if re.search(r"\d", str(cell)) and raw.number(cell) is not None]
+    if sample.nunique() > len(sample) / 4:  # too varied for categories such as "10 mg"
+        spelt = [cell for cell in sample if cell in spelt or re.fullmatch(QUANTITY, str(cell))]
     return len(spelt) >= 0.7 * len(sample) and len(set(spelt)) > 4
 
 

@@ -94,7 +94,8 @@ def _losses(instance: Instance, predicted: np.ndarray) -> np.ndarray:
     observed, training = instance.answers.observed / unit, training / unit
     with np.errstate(over="ignore"):
         misses = np.where(np.isnan(predicted), training.mean(), predicted / unit) - observed
-        return misses**2 / (len(observed) * (observed.var() if np.ptp(observed) else training.var()))
+        centre = observed.mean() if np.ptp(observed) else training.mean()  # equal values have no variance of their own
+        return misses**2 / (np.square(observed - centre).sum() or len(observed) * training.var())
 
 
 def _verify(instance: Instance, predicted: np.ndarray, fitted: Any) -> None:

@@ -4,6 +4,7 @@ Needs MATHMO_DATA. statsforecast pins an older pandas, so it runs under the Pyth
 """
 
 import argparse
+import dataclasses
 import json
 import os
 import resource
@@ -31,7 +32,7 @@ import json, sys
 import numpy as np
 from statsforecast.models import AutoARIMA
 histories, horizon, season = json.load(sys.stdin)
-model = AutoARIMA(season_length=season, approximation=len(histories[0]) > 150)  # as R's auto.arima does
+model = AutoARIMA(season_length=season, approximation=season > 1)  # choosing seasonal orders exactly takes minutes
 forecasts = [[model.forecast(y, horizon)["mean"] for y in np.array(each).T] for each in histories]
 print(json.dumps(np.transpose(forecasts, (0, 2, 1)).tolist()))
 """
@@ -78,8 +79,11 @@ CASES = {
 CUTS = (1.0, 0.85, 0.7)
 
 
-def search(problem: Any, *files: Any, **options: Any) -> mathmo.Run:
-    return mathmo.search(problem, *files, out=Path(tempfile.mkdtemp(dir="."), "run"), progress=False, **options)
+def search(problem: mathmo.Problem, iterations: int) -> mathmo.Run:
+    """Without symbolic regression, whose two trials take as long as thirty others."""
+    problem = dataclasses.replace(problem, packages=sorted(problem.allowed - {"mathmo_tpsr"}))
+    folder = Path(tempfile.mkdtemp(dir="."), "run")
+    return mathmo.search(problem, out=folder, iterations=iterations, jobs=1, progress=False)
 
 
 def auto_arima(problem: mathmo.Problem, season: int, python: str) -> float:
@@ -120,7 +124,7 @@ def compare(name: str, cut: float, options: argparse.Namespace) -> dict[str, Any
     case = CASES[name]
     table = case.load()
     problem = mathmo.load_problem(case.problem, table.head(round(cut * len(table))), horizon=case.horizon)
-    run = search(problem, iterations=options.iterations, jobs=1)
+    run = search(problem, options.iterations)
     best, recommended = run.front[0], run.model()
     found = {
         "series": name,
@@ -142,21 +146,17 @@ def accuracy(options: argparse.Namespace) -> list[Row]:
         results = pd.DataFrame(pool.map(lambda job: compare(*job, options), jobs))
     groups = dict(list(results.groupby("series", sort=False)))
     groups |= {"Tuned on": results[results["tuned on"]], "Kept out": results[~results["tuned on"]], "All": results}
-    print(
-        f"Test error over the rival's: geometric means over {options.cuts} cut dates, {options.iterations} iterations.\n"
-    )
-    print(
-        "| Series | Tuned on | Most accurate / SINDy | Most accurate / AutoARIMA | Recommended / AutoARIMA | Coverage of 80% |"
-    )
+    print(f"Ratios of test error, as geometric means over {options.cuts} cut dates. Best means on validation.")
+    print(f"Each run has {options.iterations} iterations and no symbolic regression.\n")
+    print("| Series | Tuned on | Best / SINDy | Best / AutoARIMA | Recommended / AutoARIMA | Coverage of 80% |")
     print("| --- " * 6 + "|")
     pairs = [("most accurate", "SINDy"), ("most accurate", "AutoARIMA"), ("recommended", "AutoARIMA")]
     for name, group in groups.items():
         if len(group):
             ratios = [gmean(group[ours] / group[theirs]) for ours, theirs in pairs]
             tuned = "" if name not in CASES else "yes" if CASES[name].tuned_on else "no"
-            print(
-                f"| {name} | {tuned} | {' | '.join(f'{each:.2f}' for each in ratios)} | {group['coverage'].mean():.0%} |"
-            )
+            cells = [name, tuned, *(f"{ratio:.2f}" for ratio in ratios), f"{group['coverage'].mean():.0%}"]
+            print(f"| {' | '.join(cells)} |")
     print()
     return [
         (
@@ -230,7 +230,7 @@ def recovery(options: argparse.Namespace) -> list[Row]:
 
     def recover(name: str, problem: str, table: pd.DataFrame, terms: dict[tuple[str, str], float]) -> Row:
         truth = {(f"d({state})/dt", term): value for (state, term), value in terms.items()}
-        front = search(problem, table, iterations=options.iterations, jobs=1).front
+        front = search(mathmo.load_problem(problem, table), options.iterations).front
         right = [found for found in map(coefficients, front) if found.keys() == truth.keys()]
         worst = max(abs(right[0][key] / truth[key] - 1) for key in truth) if right else np.inf
         measured = f"on the front, rates within {worst:.1%}" if right else "not on the front"

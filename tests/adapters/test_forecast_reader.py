@@ -37,6 +37,7 @@ FORMS = {
     "row numbers": lambda table: saved(table, index=True),
     "time last": lambda table: saved(table[["hares", "lynx", "date"]]),
     "parts of a date": lambda table: saved(in_parts(table)),
+    "spreadsheet days": lambda table: saved(table.assign(date=44200 + table.index)),
     "packed": lambda table: saved(table, date_format="%Y%m%d"),
     "times in the header": lambda table: saved(table.set_index("date").T, index=True, index_label="species"),
     "an indexed DataFrame": lambda table: table.set_index("date"),
@@ -58,13 +59,24 @@ def test_every_layout_gives_the_same_series(form):
 )
 def test_the_grid_survives_gaps_and_goes_on_as_the_calendar_does(frequency, gaps):
     times = sample(45, frequency).date
-    timeline, rows = regular(times[:40].drop(list(gaps)))
+    timeline, rows, even = regular(times[:40].drop(list(gaps)))
+    assert even
     assert rows.tolist() == sorted({*range(40)} - gaps)
     assert pd.to_datetime(timeline.labels(range(45))).tolist() == times.tolist()
 
 
+def test_a_row_a_year_with_a_column_a_month_is_one_series():
+    months = sample(12, "MS").date.dt.strftime("%b")
+    series = read_series(
+        saved(pd.DataFrame(np.arange(36).reshape(3, 12), [2001, 2002, 2003], months), index=True, index_label="Year")
+    )
+    assert series.values[:, 0].tolist() == list(range(36))
+    assert series.timeline.labels([36]) == ["2004-01-01"]
+
+
 def test_rounded_years_keep_their_step():
-    timeline, rows = regular(pd.Series((1949 + np.arange(60) / 12).round(2)))
+    timeline, rows, even = regular(pd.Series((1949 + np.arange(60) / 12).round(2)))
+    assert even
     assert rows.tolist() == list(range(60))
     assert timeline.calendar == [12]
 

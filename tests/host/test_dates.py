@@ -14,14 +14,12 @@ def parsed(*cells, order=None):
     return [str(time).removesuffix(" 00:00:00") for time in times]
 
 
+NUMERIC = ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%m/%d/%y", "%d/%m/%y", "%Y%m%d"]
+WORDED = ["%d-%b-%y", "%d %B %Y", "%b %d, %Y", "%A, %B %d, %Y", "%d%b%Y"]
+
+
 @settings(max_examples=25)
-@given(
-    st.dates(date(1950, 1, 1), date(2030, 1, 1)),
-    st.sampled_from(
-        ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%m/%d/%y", "%d/%m/%y", "%Y%m%d", "%d-%b-%y"]
-        + ["%d %B %Y", "%b %d, %Y", "%A, %B %d, %Y", "%d%b%Y"]
-    ),
-)
+@given(st.dates(date(1950, 1, 1), date(2030, 1, 1)), st.sampled_from(NUMERIC + WORDED))
 def test_a_month_of_days_reads_the_same_in_any_spelling(first, spelling):
     days = [first + timedelta(offset) for offset in range(35)]
     assert parsed(*(day.strftime(spelling) for day in days)) == [day.isoformat() for day in days]

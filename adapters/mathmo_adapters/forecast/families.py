@@ -40,20 +40,25 @@ class Traits:
         if problem.name == "epidemiology" and not any(self.roles):
             self.roles[0] = "C" if is_running_total(self.history[:, 0]) else "new C"
         transforms = ("none", "sqrt", "log") if (self.history >= 0).all(axis=0).any() else ("none",)
+        # A season may show only in the longer history of the last fit, which must then be free to use it.
+        unseen = "waves" if self.rows < 4 * next(iter(last.answers.series.timeline.calendar), 0) else "none"
         self.space: dict[str, Any] = {
             "transform": Choice(*transforms),
             "totals": Choice(True, False) if self.totals else Choice(True),
-            "seasonality": Choice("none", "waves", "lags") if self.seasons else Choice("none"),
+            "seasonality": Choice("none", "waves", "lags") if self.seasons else Choice(unseen),
         }
 
     def family(
         self, name: str, framework: Framework, module: str, explanation: str, space: Any, *starts: Any, **fixed: Any
     ) -> Family:
-        """A family on a working scale. Each start opens with its transform and seasonality, which fall back to none."""
+        """A family on a working scale. Each start opens with the transform and seasonality that it prefers."""
         space, tries = self.space | space, []
         for transform, seasonality, others in starts:
             wanted = {"transform": transform, "seasonality": seasonality}
-            tries.append({key: each if each in space[key].options else "none" for key, each in wanted.items()} | others)
+            offered = {key: space[key].options for key in wanted}
+            tries.append(
+                {key: each if each in offered[key] else offered[key][0] for key, each in wanted.items()} | others
+            )
         return Family(name, framework, f"{PROGRAMS}.{module}", space, tries, fixed, explanation)
 
 
@@ -112,7 +117,7 @@ def filtering(data: Traits) -> list[Family]:
         },
         ("none", "lags", {"totals": not data.totals}),
         ("sqrt", "waves", {}),
-        ("log", "lags", {"order": "0,1", "differences": 1, "drift": not data.totals}),
+        ("log", "lags", {"differences": 0 if data.totals else 1}),
         ("none", "none", {}),
     )
     smoothing = data.family(
@@ -243,12 +248,13 @@ def mechanistic(data: Traits) -> list[Family]:
         [{"library": "linear", "transform": data.space["transform"].options[-1], "threshold": 0.03}],
         explanation="Keeps the polynomial terms that matter to each rate of change.",
     )
+    forms = {1: ["difference"], 2: ["difference", "differential"]}.get(data.count, ["differential"])  # each is dear
     symbolic = Family(
         "symbolic",
         SYMBOLIC,
         f"{PROGRAMS}.symbolic",
-        {"form": Choice("difference", *["differential"] * paired)},
-        [{"form": "differential" if paired else "difference"}],
+        {"form": Choice(*forms)},
+        [{"form": form} for form in forms],
         explanation="Equations that symbolic regression found for each series' change.",
     )
     suitable = {
@@ -262,7 +268,10 @@ def mechanistic(data: Traits) -> list[Family]:
 def families(problem: Problem) -> list[Family]:
     data = Traits(problem)
     found = [*filtering(data), *autoregressive(data), *mechanistic(data), *learned(data)]
-    modules = {each.name: each.module.rpartition(".")[2] for each in found if each.framework not in (SPARSE, SYMBOLIC)}
+    found = [family for family in found if family.framework != SYMBOLIC or "mathmo_tpsr" in problem.allowed]
+    modules = {
+        each.name: str(each.module).rpartition(".")[2] for each in found if each.framework not in (SPARSE, SYMBOLIC)
+    }
     combination = Combination(
         "combination",
         COMBINATIONS,

@@ -58,7 +58,9 @@ def split(series: Series, horizon: int) -> tuple[list[Instance], list[Instance],
             f"testing need {2 * horizon + SHORTEST_HISTORY + 1}. The longest horizon for it is "
             f"{(rows - SHORTEST_HISTORY - 1) // 2}."
         )
-    first = max(SHORTEST_HISTORY, min(max(sealed // 2, sealed - 100 * horizon), sealed - horizon - 3))
+    # Validation starts half way, or once two seasons have been seen, and stays with the recent rows.
+    seasons = [round(2 * period) for period in series.timeline.calendar if 2 * period <= sealed]
+    first = max(SHORTEST_HISTORY, min(max(sealed // 2, sealed - 100 * horizon, *seasons[:1]), sealed - horizon - 3))
     scales = naive_errors(filled(series.values[:sealed])[max(first - horizon, 0) :], horizon)
 
     def instances(first: int, last: int, count: int) -> list[Instance]:

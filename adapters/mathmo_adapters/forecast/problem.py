@@ -59,7 +59,7 @@ KIND = Kind(
     packages=("numpy", "scipy", "numba", "statsmodels", "sklearn", "pysindy", "mathmo_tpsr"),
     rule=Rule("rmse", "interpretability", margin=0.0, standard_errors=1.0),
     also={"most accurate": Rule("rmse", margin=0.0)},
-    seconds=60,
+    seconds=45,
 )
 
 

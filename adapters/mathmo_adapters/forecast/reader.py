@@ -19,7 +19,7 @@ from .time_column import Times, find_times, heading, upright
 from .timeline import Timeline, regular
 
 FEWEST_ROWS, MOST_ROWS, MOST_SERIES, MOST_CELLS = 12, 1_000_000, 50, 5_000_000
-ROW_NUMBERS = r"column 1|unnamed.*|index|id|row ?(names?|numbers?)?|no\.?|#|x"
+ROW_NUMBERS = r"column 1|unnamed.*|index|id|row ?(names?|numbers?)?|no\.?|#|x|t|time|step"
 
 
 @dataclass(frozen=True)
@@ -84,18 +84,18 @@ def read_series(
         raise InputError(f"{source} has no column of numbers to forecast beside the time column {times.name!r}.")
     if (count := times.values.nunique()) < FEWEST_ROWS:
         raise InputError(f"{source} has too few rows: {count} times, where a forecast needs {FEWEST_ROWS}.")
-    timeline, rows = regular(times.values)
+    timeline, rows, even = regular(times.values)
     _check_grid(source, timeline, rows)
     values = pd.DataFrame(numbers(table, columns, missing=True), columns=[heading(name) for name in columns])
     groups = [" ".join(parts) for parts in zip(*(labels(table, key) for key in keys), strict=True)]
     wide = _spread(source, values, rows, groups) if keys else values.groupby(rows).mean()
     if (wide := wide.reindex(range(rows.max() + 1)).dropna(axis=1, how="all")).empty:
         raise InputError(f"{source} holds no values to forecast.")
-    notes = [f"The table is long: {' and '.join(map(heading, keys))} tell its series apart."] if keys else []
-    if len(np.unique(rows)) < count:
-        notes.append("The times are uneven, so rows that fall on the same step are averaged.")
+    notes = [f"The table is long, with its series named by {' and '.join(map(heading, keys))}."] if keys else []
+    if not even or len(np.unique(rows)) < count:
+        notes.append("The times are uneven, so each row goes to the nearest step, and rows on one step are averaged.")
     series = _without_dead_totals(
-        Series(source, times.name, timeline, list(wide), wide.to_numpy(copy=True), notes, times.order)
+        Series(source, times.name, timeline, list(wide.columns), wide.to_numpy(copy=True), notes, times.order)
     )
     return series.rows(series.spans[0].min(), series.spans[1].max())
 
@@ -161,7 +161,7 @@ def _spread(source: str, values: pd.DataFrame, rows: np.ndarray, groups: list[st
     if len(set(groups)) * rows.max() > MOST_CELLS:
         raise InputError(f"{source} has too many series. Choose some with --where COLUMN=VALUE.")
     wide, found = values.groupby([rows, np.array(groups)]).mean().unstack(), {}
-    for name in values:
+    for name in values.columns:
         block = pd.DataFrame(wide[name])[sorted(set(groups))]
         if values.shape[1] > 1 and (block.nunique(axis=1) <= 1).all() and (block.count(axis=1) > 1).any():
             found[name] = block.mean(axis=1)

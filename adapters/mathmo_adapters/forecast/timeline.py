@@ -65,8 +65,8 @@ class Timeline:
         return [round(period / self.step, 2) for period in in_units if period / self.step >= 2]
 
 
-def regular(times: pd.Series) -> tuple[Timeline, np.ndarray]:
-    """The grid that suits at least two distinct times, and each one's row. Uneven times go to the nearest row."""
+def regular(times: pd.Series) -> tuple[Timeline, np.ndarray, bool]:
+    """The grid that suits at least two distinct times, each one's nearest row, and whether they all lie on it."""
     unit, ticks, day = ("number", times.to_numpy(float), 1) if pd.api.types.is_numeric_dtype(times) else _ticks(times)
     distinct = np.unique(ticks)
     gaps = np.diff(distinct)
@@ -79,8 +79,10 @@ def regular(times: pd.Series) -> tuple[Timeline, np.ndarray]:
         exact = [1 / max(round(1 / step), 1), float(f"{step:.3g}")]
         step = next((each for each in exact if abs(each - step) * len(gaps) < step / 8), step)
     # Counting back from the last time keeps the forecast in step with the latest rows.
-    rows = ((ticks - distinct[-1]) / step).round().astype(np.int64)
-    return Timeline(unit, float(distinct[-1] + rows.min() * step), step, day), rows - rows.min()  # type: ignore[arg-type]
+    positions = (ticks - distinct[-1]) / step
+    rows = positions.round().astype(np.int64)
+    timeline = Timeline(unit, float(distinct[-1] + rows.min() * step), step, day)
+    return timeline, rows - rows.min(), bool(np.abs(positions - rows).max() < 0.15)
 
 
 def _ticks(times: pd.Series) -> tuple[Unit, np.ndarray, int]:

@@ -2,7 +2,7 @@
 
 import re
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -68,7 +68,7 @@ def parse_dates(cells: pd.Series, where: str, order: str | None = None, remedy: 
     readings = {each: _read(fields, year_first, each) + clock for each in ORDERS}
     fitting = {each: times for each, times in readings.items() if times.notna().all()}
     if not fitting:
-        row = min(readings.values(), key=lambda times: times.isna().sum()).isna().idxmax()
+        row: Any = min(readings.values(), key=lambda times: times.isna().sum()).isna().idxmax()
         raise InputError(f"{where}, row {row}: {str(filled[row])!r:.60} is no date in the same form as the others.")
     if year_first.all():
         order = "ymd"
@@ -87,13 +87,10 @@ def parse_dates(cells: pd.Series, where: str, order: str | None = None, remedy: 
 
 def _plausible(fitting: dict[str, pd.Series]) -> list[str]:
     """With two digits for the year, 31/01/20 also reads as 2031. That reading loses if it scatters the dates."""
-    usual = [order for order in fitting if order != "ymd"]
     spans = {order: times.max() - times.min() for order, times in fitting.items()}
-    return (
-        usual
-        if usual and not any(spans.get("ymd", span) < span for span in map(spans.__getitem__, usual))
-        else [*fitting]
-    )
+    usual = [order for order in fitting if order != "ymd"]
+    scattered = usual and "ymd" in spans and spans["ymd"] >= min(spans[order] for order in usual)
+    return usual if scattered else list(fitting)
 
 
 def _split(cells: pd.Series) -> tuple[pd.DataFrame, pd.Series]:

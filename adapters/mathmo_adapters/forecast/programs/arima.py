@@ -1,4 +1,4 @@
-"""Seasonal ARIMA by conditional least squares, which costs a hundredth of the exact likelihood."""
+"""Seasonal ARIMA by least squares with backcasting, which is close to the exact likelihood and far cheaper."""
 
 import warnings
 
@@ -12,13 +12,14 @@ from .simulation import predict as predict
 from .trees import add, var, weighted
 from .working import Working
 
+LARGEST_PARTIAL = 0.995
 ORDERS = ((0, 0), (0, 1), (1, 0), (1, 1), (2, 0), (2, 1), (3, 1), (2, 2))
 
 
 def stable_polynomial(free: np.ndarray, spacing: int = 1) -> np.ndarray:
     """A polynomial in the lag with no root inside the unit circle, by the Durbin-Levinson recursion."""
     weights: list[float] = []
-    for partial in (0.995 * np.tanh(free)).tolist():
+    for partial in (LARGEST_PARTIAL * np.tanh(free)).tolist():
         weights = [*(a - partial * b for a, b in zip(weights, weights[::-1], strict=True)), partial]
     polynomial = np.zeros(len(weights) * spacing + 1)
     polynomial[::spacing] = [1.0, *(-weight for weight in weights)]
@@ -42,16 +43,21 @@ def arma(series: np.ndarray, p: int, q: int, season: int) -> tuple[float, np.nda
         return stable_polynomial(free[:p]), np.convolve(stable_polynomial(free[p : p + q]), seasonal)
 
     def errors(free: np.ndarray) -> np.ndarray:
-        return lfilter(*polynomials(free), series)
+        """From before the first row on: the process reads the same backwards, so it can forecast its own past."""
+        autoregressive, moving = polynomials(free)
+        backwards = np.append(lfilter(autoregressive, moving, series[::-1]), np.zeros(len(moving) + 10 * p))
+        return lfilter(autoregressive, moving, lfilter(moving, autoregressive, backwards)[::-1])
 
-    skipped = min(3, rows // 8)  # the first errors reflect the start from nothing
-    free = np.full(count, 0.3) * np.where(np.arange(count) < p, 1, 0.5)
+    def misfit(free: np.ndarray) -> np.ndarray:
+        """Scaled by the leading terms of the likelihood's determinant, which keep roots off the unit circle."""
+        orders = [*range(1, p + 1), *range(1, q + 1), *[season] * bool(season)]
+        return errors(free) * np.exp(-np.log1p(-((LARGEST_PARTIAL * np.tanh(free)) ** 2)) @ orders / (2 * rows))
+
+    free = np.where(np.arange(count) < p, 0.3, 0.15)
     if count:
-        free = leastsq(lambda free: errors(free)[skipped:], free, ftol=1e-4, maxfev=25 * count, full_output=True)[0]
-    found = errors(free)
-    criterion = rows * np.log((found[skipped:] ** 2).mean() + 1e-300) + 2 * (count + 1) * rows / max(
-        rows - count - 2, 1
-    )
+        free = leastsq(misfit, free, ftol=1e-4, maxfev=25 * count, full_output=True)[0]
+    found, penalty = errors(free), 2 * (count + 1) * rows / max(rows - count - 2, 1)
+    criterion = rows * np.log((misfit(free) ** 2).sum() + 1e-300) + penalty
     return criterion, *polynomials(free), found, count
 
 

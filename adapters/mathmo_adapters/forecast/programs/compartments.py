@@ -1,5 +1,7 @@
 """Epidemics as flows between the susceptible, exposed, infectious, recovered and dead."""
 
+from functools import partial
+
 import numpy as np
 
 from .integrator import System, estimate
@@ -53,8 +55,8 @@ def first_guesses(seen: dict[str, np.ndarray], rate: float, step: float) -> dict
     early = max(rows // 8, 2)
     flow = {role: np.abs(np.diff(seen[role])) for role in ("C", "R", "S", "D") if role in seen}
     flow = {role[-1]: series for role, series in seen.items() if role.startswith("new")} | flow
-    cases = rate * seen["I"] if "I" in seen else rate * seen.get("E", 0) if not flow else next(iter(flow.values()))
-    cases = cases + 1e-6 * cases.max() + 1e-12
+    cases = rate * seen.get("I", seen.get("E", np.nan)) if "I" in seen or not flow else next(iter(flow.values()))
+    cases = np.asarray(cases) + 1e-6 * np.max(cases) + 1e-12
     growth = np.clip(np.log(cases[early : 2 * early].mean() / cases[:early].mean()) / early, -rate / 2, 1)
     infectious = cases[:early].mean() / rate * np.exp(-growth * early / 2)
     fatal = np.clip(flow["D"].sum() / cases.sum(), 1e-4, 1) if "D" in flow else 0.01
@@ -112,7 +114,7 @@ def fit(
         guesses = first_guesses(seen, rate, step)
         prior = np.log([guesses[name] for name in free])
         most = np.where([name in rates and name != "beta" for name in free], prior + 12, np.log(3 / step))
-        fits.append(estimate(lambda each, prior=prior: misfit(each, prior), prior, prior - 12, most, 25))  # type: ignore[misc]
+        fits.append(estimate(partial(misfit, prior=prior), prior, prior - 12, most, 25))
     last = {
         name: float(np.ravel(path)[-1]) for name, path in run(min(fits, key=lambda each: each[0])[1][:, None]).items()
     }

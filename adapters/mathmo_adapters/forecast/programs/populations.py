@@ -1,5 +1,7 @@
 """Population dynamics composed from named mechanisms, and fitted by shooting from many rows at once."""
 
+from functools import partial
+
 import numpy as np
 from scipy.signal import lfilter
 
@@ -127,9 +129,7 @@ def fit(
 
     # Short shots find the right basin, and shots as long as the horizon average the noise out.
     for steps in sorted({min(2, rows // 3), min(max(horizon, 4), 16, rows // 3)}):
-        _, guesses = estimate(
-            lambda each, steps=steps: misfit(each, steps), guesses, least, 0 * least + 3 * FASTEST, 12
-        )  # type: ignore[misc]
+        _, guesses = estimate(partial(misfit, steps=steps), guesses, least, np.full(len(least), 3 * FASTEST), 12)
     back = np.arange(1, min(6, rows))
     shots, shares = shoot(guesses[:, None], rows - 1 - back, len(back)), memory ** np.append(0, back)
     past = {name: np.append(states[name][-1], shots[name][back - 1, back - 1, 0]) for name in community.rates}

@@ -26,7 +26,8 @@ def fit(
 ) -> Model:
     """`trend` is "none", "damped", "theta" or "drift"."""
     working = Working(history, seasons, transform, totals, seasonality, window)
-    season, damped, equations, past, parameters = working.season, trend == "damped", {}, {}, 0
+    season, damped, parameters = working.season, trend == "damped", 0
+    equations, past = {}, dict[str, list[float]]()
     for name, series in zip(working.names, working.values.T, strict=True):
         rows, unit = np.arange(1 - len(series), 1), float(np.diff(series).std()) or 1.0
         drift = float(np.polyfit(rows, series, 1)[0]) * {"theta": 0.5, "drift": 1.0}.get(trend, 0.0)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.signal import convolve
+from scipy.signal import convolve, detrend
 
 from .simulation import Model
 from .trees import Tree, add, model_of, series_names, var, waves, weighted
 
 LONGEST_LAG, MOST_HARMONICS = 200, 12
+FEWEST_CYCLES, FEW_CYCLES = 1.75, 4
 
 
 def is_running_total(series: np.ndarray) -> bool:
@@ -19,7 +20,9 @@ def is_running_total(series: np.ndarray) -> bool:
 
 
 def detrended(series: np.ndarray, period: float) -> tuple[np.ndarray, np.ndarray]:
-    """What a centred moving average over one period leaves, and its times, which are 0 at the series' last row."""
+    """What is left without the trend over one period, and its times, which are 0 at the series' last row."""
+    if len(series) < FEW_CYCLES * period:  # the average would cost a whole cycle
+        return detrend(series), np.arange(1 - len(series), 1)
     reach = int(np.ceil((period - 1) / 2))
     weights = np.clip((period + 1) / 2 - np.abs(np.arange(-reach, reach + 1)), 0, 1) / period
     inner = slice(reach, len(series) - reach)
@@ -56,7 +59,7 @@ class Working:
         seasonality: str,
         window: int,
     ) -> None:
-        periods = [period for period in seasons if len(history) >= 2 * period + 2 and seasonality != "none"]
+        periods = [period for period in seasons if len(history) >= FEWEST_CYCLES * period and seasonality != "none"]
         lags = [period for period in periods if period <= min(LONGEST_LAG, len(history) / 3) and seasonality == "lags"]
         self.history, self.season, self.parameters = history, round(max(lags, default=0)), 0
         self.outputs: dict[str, Tree] = {}

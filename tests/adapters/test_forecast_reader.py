@@ -66,7 +66,7 @@ def test_the_grid_survives_gaps_and_goes_on_as_the_calendar_does(frequency, gaps
 
 
 def test_a_row_a_year_with_a_column_a_month_is_one_series():
-    months = sample(12, "MS").date.dt.strftime("%b")
+    months = pd.date_range("2001-01-01", periods=12, freq="MS").strftime("%b")
     series = read_series(
         saved(pd.DataFrame(np.arange(36).reshape(3, 12), [2001, 2002, 2003], months), index=True, index_label="Year")
     )
@@ -100,6 +100,12 @@ def test_rounded_years_keep_their_step():
 def test_bad_input_names_its_cause(change, cause):
     with pytest.raises(InputError, match=cause):
         mathmo.load_problem("forecast", saved(change(sample())), horizon=5)
+
+
+def test_an_llm_is_told_headings_but_not_the_names_in_cells():
+    assert "hares" in mathmo.load_problem("forecast", sample()).description
+    for form in ("long", "times in the header"):
+        assert "hares" not in mathmo.load_problem("forecast", FORMS[form](sample())).description
 
 
 def test_a_total_that_drops_to_nothing_is_missing_from_there():

@@ -101,10 +101,11 @@ def problem_of(
         reading["date_order"] = series.date_order
     context = {"names": series.names, "horizon": horizon, "spacing": series.timeline.spacing}
     shown = [*(f"rmse {each}" for each in series.names if len(series.names) <= SHOWN_SERIES), "coverage"]
+    headings = "" if series.named_by_cells else f", in this order: {', '.join(series.names)}"
+    size = f"{len(search[-1].inputs['history'])} rows of {len(series.names)} series{headings}"
     return Problem(
         name,
-        f"{description} The columns of the history are, in order: {', '.join(series.names)}. It has up to "
-        f"{len(search[-1].inputs['history'])} rows, and the horizon is {horizon} steps.",
+        f"{description} The horizon is {horizon} steps, and the history has up to {size}.",
         dataclasses.replace(KIND, shown=shown),
         search,
         test,

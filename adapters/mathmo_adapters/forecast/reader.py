@@ -33,6 +33,8 @@ class Series:
     values: np.ndarray
     notes: list[str]
     date_order: str | None
+    named_by_cells: bool
+    """Whether the names are values of the table, and not its headings."""
 
     def only(self, wanted: Sequence[str]) -> Self:
         known = {spelling_key(name): index for index, name in enumerate(self.names)}
@@ -71,7 +73,9 @@ def read_series(
     wanted: Sequence[str] = (),
 ) -> Series:
     """Every series in the file. Stray text is an error in a column of numbers, unless only others are `wanted`."""
-    table = upright(_filtered(read_table(file), where))
+    given = _filtered(read_table(file), where)
+    table = upright(given)
+    turned = table is not given
     source, times = table.attrs["name"], find_times(table, time_column, date_order)
     columns = [name for name in table.columns if name not in times.columns and _holds_numbers(table[name], times)]
     if wanted and {*map(spelling_key, wanted)} <= {spelling_key(heading(name)) for name in columns}:
@@ -94,9 +98,9 @@ def read_series(
     notes = [f"The table is long, with its series named by {' and '.join(map(heading, keys))}."] if keys else []
     if not even or len(np.unique(rows)) < count:
         notes.append("The times are uneven, so each row goes to the nearest step, and rows on one step are averaged.")
-    series = _without_dead_totals(
-        Series(source, times.name, timeline, list(wide.columns), wide.to_numpy(copy=True), notes, times.order)
-    )
+    names, grid = list(wide.columns), wide.to_numpy(copy=True)
+    series = Series(source, times.name, timeline, names, grid, notes, times.order, turned or bool(keys))
+    series = _without_dead_totals(series)
     return series.rows(series.spans[0].min(), series.spans[1].max())
 
 

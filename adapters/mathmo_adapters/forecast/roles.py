@@ -7,7 +7,8 @@ import numpy as np
 
 from .programs.working import is_running_total
 
-QUALIFIERS = r"total|totale|cumulative|cum|new|nuovi|daily|weekly|number|of|count|counts|reported|lab|covid|n"
+FRESH, TOTAL = {"new", "nuovi", "daily", "weekly"}, {"total", "totale", "cumulative", "cum"}
+QUALIFIERS = FRESH | TOTAL | {"number", "of", "count", "counts", "reported", "lab", "covid", "n"}
 WORDS = {
     "S": "s|susceptibles?",
     "E": "e|exposed|latent",
@@ -25,12 +26,13 @@ def roles_of(names: Sequence[str], history: np.ndarray) -> list[str]:
     roles: list[str] = []
     for name, series in zip(names, history.T, strict=True):
         words = re.findall(r"[^\W\d_]+", re.sub(r"\(.*?\)|(?<=[a-z])(?=[A-Z])", " ", name).casefold())
-        core = " ".join(word for word in words if not re.fullmatch(QUALIFIERS, word))
+        core = " ".join(word for word in words if word not in QUALIFIERS)
         role = next((role for role, pattern in WORDS.items() if re.fullmatch(pattern, core)), "")
-        if role == "I" and ({"new", "nuovi", "daily"} & {*words} or (is_running_total(series) and "total" in words)):
+        fresh, total = bool(FRESH & {*words}), bool(TOTAL & {*words})
+        if role == "I" and (fresh or (total and is_running_total(series))):
             role = "C"
-        if role in ("C", "D") and not _accumulates(series):
-            role = f"new {role}"
+        if role in ("C", "D", "R") and (fresh or not (total or role == "R" or _accumulates(series))):
+            role = f"new {role}" if role != "R" else ""
         roles.append(role if role not in roles else "")
     return roles
 

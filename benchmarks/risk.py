@@ -154,7 +154,7 @@ def scale(folder: Path) -> list[tuple[str, str, str]]:
         (
             "Ten times the rows (simulated)",
             "at most ten times as long, within 4 GB",
-            f"{large['wall']:.0f} s for {trials[1]} models, which is {large['wall'] / small['wall']:.1f} times as long; "
+            f"{large['wall']:.0f} s for {trials[1]} models, {large['wall'] / small['wall']:.1f} times as long; "
             f"{large['gigabytes']:.1f} GB",
         ),
     ]

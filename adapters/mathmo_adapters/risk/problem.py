@@ -14,7 +14,7 @@ from .censoring import usual_horizon
 from .kind import KIND, encoded
 from .target import find_follow_up, read_event, read_time
 
-FEWEST_EVENTS, MOST_ROWS, MOST_COLUMNS = 20, 2_000_000, 2000
+FEWEST_EVENTS, MANY_ROWS, MOST_ROWS, MOST_COLUMNS = 20, 200_000, 2_000_000, 2000
 
 
 def build(*files: Any, target: str | None = None, **options: Any) -> Problem:
@@ -94,7 +94,9 @@ def from_table(
     ]
     notes += ["Codes for refused and don't know (7 and 9, 77 and 99, and so on) are read as missing."] * coded
     objectives = [*KIND.objectives, *[INTERPRETABILITY] * interpretability]
-    kind = dataclasses.replace(KIND, objectives=objectives, seconds=KIND.seconds * max(1, len(table) / 100_000))
+    kind = dataclasses.replace(KIND, objectives=objectives)
+    if len(table) > MANY_ROWS:  # little more than one model from each framework, and the time to fit them
+        kind = dataclasses.replace(kind, iterations=10, seconds=KIND.seconds * len(table) / MANY_ROWS)
     return Problem(name, _description(target, test), kind, search, [test], context={"columns": columns}, notes=notes)
 
 

@@ -66,7 +66,7 @@ def design_of(terms: list[Term], features: np.ndarray) -> np.ndarray:
 
 def sample_of(outcome: np.ndarray, weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
     """About that many rows at most, sparing the rarer outcome, with weights that stand in for the rest."""
-    classes = outcome.astype(int)
+    classes, most = outcome.astype(int), max(most, 2000)
     counts = np.bincount(classes, weights > 0, 2)
     chance = np.minimum(1, max(most / 2, most - counts.min()) / np.maximum(counts, 1))[classes]
     rows = np.flatnonzero((np.random.default_rng(0).random(len(outcome)) < chance) & (weights > 0))

@@ -9,7 +9,9 @@ from .losses import Binomial
 from .model import Plain, linked
 
 Tree = tuple[np.ndarray, np.ndarray]
-MOST_ROUNDS, MOST_ROWS_A_TREE, MOST_LEAVES = 1000, 100_000, 2000
+MOST_ROWS_A_TREE, MOST_LEAVES = 100_000, 2000
+ROW_ROUNDS, FEWEST_ROUNDS, MOST_ROUNDS = 40_000_000, 200, 1000
+"""Boosting may go on for about that many rounds times rows, which keeps its cost in proportion on a large table."""
 
 
 class Grower:
@@ -81,8 +83,9 @@ def boosted(grower: Grower, outcome: np.ndarray, weights: np.ndarray, folds: np.
     checked = np.concatenate(checking)
     check, start = Binomial(outcome[checked], weights[checked]), Binomial(outcome, weights).start
     scores, held_out = np.full((len(left_out), len(folds)), start), np.full(len(folds), np.nan)
+    rounds = np.clip(ROW_ROUNDS // (len(folds) * len(left_out)), FEWEST_ROUNDS, MOST_ROUNDS)
     trees, least, kept = list[Tree](), np.inf, 0
-    while len(trees) < min(MOST_ROUNDS * len(left_out), 1.1 * kept + 1.5 / rate * len(left_out)):
+    while len(trees) < min(rounds * len(left_out), 1.1 * kept + 1.5 / rate * len(left_out)):
         for score, rows in zip(scores, training, strict=True):
             rows = grower.sample(rows, 0.6)
             risk, counted = 1 / (1 + np.exp(-score.take(rows))), weights.take(rows)

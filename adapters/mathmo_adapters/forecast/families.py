@@ -23,7 +23,7 @@ COMBINATIONS = Framework("combinations", "The mean forecast of the best models s
 BENCHMARKS = Framework("naive", "Forecasts that need no model.")
 
 PROGRAMS = "mathmo_adapters.forecast.programs"
-LIBRARIES, THRESHOLDS = ("linear", "quadratic", "cubic", "fourier"), (0.001, 0.01, 0.05, 0.1, 0.5)
+LIBRARIES, THRESHOLDS = ("linear", "quadratic", "cubic", "fourier"), (0.01, 0.05, 0.1, 0.2, 0.5)
 FEW_SERIES = 6
 
 
@@ -240,7 +240,7 @@ def mechanistic(data: Traits) -> list[Family]:
         f"{PROGRAMS}.sindy",
         {
             "library": Choice("linear", *["quadratic"] * (data.count <= FEW_SERIES)),
-            "threshold": Choice(0.003, 0.03, 0.1, 0.2),
+            "threshold": Choice(0.03, 0.1, 0.2, 0.4),
             "smoothed": Choice(False, True),
             "transform": data.space["transform"],
             "window": Choice(*recent[1:2], 1000),

@@ -162,15 +162,16 @@ def _check_grid(source: str, timeline: Timeline, rows: np.ndarray) -> None:
 
 def _spread(source: str, values: pd.DataFrame, rows: np.ndarray, groups: list[str]) -> pd.DataFrame:
     """One column for each group and measurement. A measurement that all groups share, such as weather, gets one."""
-    if len(set(groups)) * rows.max() > MOST_CELLS:
+    names = sorted(set(groups))
+    if len(names) * rows.max() > MOST_CELLS:
         raise InputError(f"{source} has too many series. Choose some with --where COLUMN=VALUE.")
     wide, found = values.groupby([rows, np.array(groups)]).mean().unstack(), {}
     for name in values.columns:
-        block = pd.DataFrame(wide[name])[sorted(set(groups))]
+        block = pd.DataFrame(wide[name])[names]
         if values.shape[1] > 1 and (block.nunique(axis=1) <= 1).all() and (block.count(axis=1) > 1).any():
             found[name] = block.mean(axis=1)
         else:
-            found |= {f"{group} {name}" if values.shape[1] > 1 else group: block[group] for group in block}
+            found |= {f"{group} {name}" if values.shape[1] > 1 else group: block[group] for group in names}
     return pd.DataFrame(found)
 
 

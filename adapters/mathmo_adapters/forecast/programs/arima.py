@@ -28,10 +28,10 @@ def stable_polynomial(free: np.ndarray, spacing: int = 1) -> np.ndarray:
 
 def drifts(series: np.ndarray) -> bool:
     """By the KPSS test at 5%."""
+    if series.std() <= 1e-9 * np.abs(series).max():
+        return False
     with warnings.catch_warnings(action="ignore"):
-        return bool(
-            series.std() > 1e-9 * np.abs(series).max() and kpss(series, nlags=int(len(series) ** 0.5 / 3))[0] > 0.463
-        )
+        return bool(kpss(series, nlags=int(len(series) ** 0.5 / 3))[0] > 0.463)
 
 
 def arma(series: np.ndarray, p: int, q: int, season: int) -> tuple[float, np.ndarray, np.ndarray, np.ndarray, int]:

@@ -360,7 +360,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=1, help="draws or splits of each problem")
     parser.add_argument("--generated", type=int, default=40, help="how many expressions to generate")
     parser.add_argument("--processes", type=int, default=1)
-    parser.add_argument("--operon-limit", type=int, default=40, help="Operon runs on at most this many problems")
+    parser.add_argument("--operon-limit", type=int, default=30, help="Operon runs on at most this many problems")
     parser.add_argument("--tuning", action="store_true", help="leave out the held-out half of each collection")
     parser.add_argument("--no-operon", action="store_true")
     options = parser.parse_args()

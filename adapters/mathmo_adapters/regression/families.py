@@ -20,7 +20,7 @@ def families(problem: Problem) -> list[Family]:
             "tpsr",
             TPSR,
             f"{PROGRAMS}.tpsr",
-            {"size": SIZE, "effort": Range(0.2, 2.0, log=True), "uneven_noise": EITHER},
+            {"size": SIZE, "effort": Range(0.2, 1.5, log=True), "uneven_noise": EITHER},
             [
                 {},
                 {"size": 13, "effort": 0.4},

@@ -18,8 +18,11 @@ MOST_TERMS, SELECTION_ROWS = 16, 2000
 def library(table: Table, degree: int, functions: bool) -> Iterator[tuple[Any, np.ndarray]]:
     """Each term's tree and values."""
     leaves, x = table.leaves, table.inputs.T
+    distinct = [len(np.unique(column)) for column in x]
     for count in range(degree + 1):
         for group in combinations_with_replacement(range(len(x)), count):
+            if any(group.count(index) >= distinct[index] for index in group):  # such as the square of a 1 or 0
+                continue
             yield ["mul", 1.0, 1.0, *(leaves[index] for index in group)], x[list(group)].prod(axis=0)
     positive = [index for index in range(len(x)) if functions and x[index].min() > 0]
     for index in positive:

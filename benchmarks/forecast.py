@@ -12,8 +12,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,6 +26,8 @@ from scipy.stats import gmean
 
 import mathmo
 from mathmo import equations
+from mathmo_adapters.forecast.families import baselines, families
+from mathmo_adapters.forecast.programs import sindy
 from mathmo_datasets.series import covid, hare_and_lynx
 
 AUTO_ARIMA = """
@@ -80,10 +83,36 @@ CUTS = (1.0, 0.85, 0.7)
 
 
 def search(problem: mathmo.Problem, iterations: int) -> mathmo.Run:
-    """Without symbolic regression, whose two trials take as long as thirty others."""
-    problem = dataclasses.replace(problem, packages=sorted(problem.allowed - {"mathmo_tpsr"}))
+    """Under another kind's name, so as to leave out the two dearest parts: symbolic regression and the SINDy grid."""
+    lean = dataclasses.replace(
+        problem,
+        kind=dataclasses.replace(problem.kind, name="lean forecast"),
+        families=[family for family in families(problem) if family.name != "symbolic"],
+        baselines=[program for program in baselines(problem) if "library" not in program.settings],
+    )
     folder = Path(tempfile.mkdtemp(dir="."), "run")
-    return mathmo.search(problem, out=folder, iterations=iterations, jobs=1, progress=False)
+    return mathmo.search(lean, out=folder, iterations=iterations, jobs=1, progress=False)
+
+
+def error_of(problem: mathmo.Problem, origins: Sequence[mathmo.Instance], forecasts: Any) -> float:
+    return problem.kind.score(mathmo.Outcome(origins, list(forecasts), [None] * len(origins))).values["rmse"]
+
+
+def sindy_grid(problem: mathmo.Problem) -> float:
+    """The test error of the baseline that is best on validation. One that diverges in the test is passed over."""
+
+    def error(settings: Any, origins: Sequence[mathmo.Instance]) -> float:
+        try:
+            paths = (
+                sindy.predict(sindy.fit(*each.inputs.values(), **settings), *each.query.values()) for each in origins
+            )
+            return error_of(problem, origins, map(problem.kind.check, origins, paths))
+        except mathmo.Infeasible:
+            return np.inf
+
+    grid = [program.settings for program in baselines(problem) if "library" in program.settings]
+    ranked = sorted(grid, key=lambda settings: error(settings, problem.search))
+    return next(filter(np.isfinite, (error(settings, problem.test[:-1]) for settings in ranked)))
 
 
 def auto_arima(problem: mathmo.Problem, season: int, python: str) -> float:
@@ -93,23 +122,16 @@ def auto_arima(problem: mathmo.Problem, season: int, python: str) -> float:
     reply = subprocess.run(
         [python, "-c", AUTO_ARIMA], input=json.dumps(request), capture_output=True, text=True, check=True
     )
-    forecasts = np.array(json.loads(reply.stdout))
-    return problem.kind.score(mathmo.Outcome(origins, list(forecasts), [None] * len(origins))).values["rmse"]
+    return error_of(problem, origins, np.array(json.loads(reply.stdout)))
 
 
 def test_error(trial: mathmo.Trial) -> float:
     return trial.test_scores["rmse"] if trial.test_scores else np.inf
 
 
-def sindy_grid(run: mathmo.Run) -> list[mathmo.Trial]:
-    """The settings that work, from the best on validation."""
-    grid = [trial for trial in run.baselines if trial.ok and trial.id.startswith("sindy")]
-    return sorted(grid, key=lambda trial: trial.scores["rmse"])
-
-
 def dominated(run: mathmo.Run) -> tuple[int, int]:
     """How many SINDy settings another model matches or beats on both objectives, and how many work."""
-    grid = sindy_grid(run)
+    grid = [trial for trial in run.baselines if trial.ok and "library" in trial.program.settings]
     others = [trial.scores for trial in run.trials if trial.ok and trial not in grid]
     beaten = sum(
         any(
@@ -131,8 +153,7 @@ def compare(name: str, cut: float, options: argparse.Namespace) -> dict[str, Any
         "tuned on": case.tuned_on,
         "most accurate": test_error(best),
         "recommended": test_error(recommended),
-        # A setting that diverges in the test is passed over, which favours the grid.
-        "SINDy": next(test_error(trial) for trial in sindy_grid(run) if trial.test_scores),
+        "SINDy": sindy_grid(problem),
         "AutoARIMA": auto_arima(problem, case.season, options.statsforecast) if options.statsforecast else np.nan,
         "coverage": best.test.scores.measures.get("coverage", np.nan),
     }
@@ -142,8 +163,8 @@ def compare(name: str, cut: float, options: argparse.Namespace) -> dict[str, Any
 
 def accuracy(options: argparse.Namespace) -> list[Row]:
     jobs = [(name, cut) for cut in CUTS[: options.cuts] for name in options.series or CASES]
-    with ThreadPoolExecutor(options.jobs) as pool:
-        results = pd.DataFrame(pool.map(lambda job: compare(*job, options), jobs))
+    with ProcessPoolExecutor(options.jobs) as pool:
+        results = pd.DataFrame(pool.map(partial(compare, options=options), *zip(*jobs, strict=True)))
     groups = dict(list(results.groupby("series", sort=False)))
     groups |= {"Tuned on": results[results["tuned on"]], "Kept out": results[~results["tuned on"]], "All": results}
     print(f"Ratios of test error, as geometric means over {options.cuts} cut dates. Best means on validation.")

@@ -14,7 +14,7 @@ CONTENDER = 1.5
 class Combination(Family):
     """`modules` names, for each family that can be a member, its `fit` in the program.
 
-    Members are simply the most accurate and count equally. Weights or teams fitted to a dozen origins do not last.
+    Members are simply the most accurate and count equally. Weights or teams fitted to so few origins do not last.
     """
 
     modules: Mapping[str, str] = field(default_factory=dict)

@@ -10,7 +10,7 @@ from .reader import Series
 from .seasons import find_seasons
 
 TEST_SHARE, SHORTEST_HISTORY, MOST_HISTORY = 0.2, 7, 20_000
-SEARCH_ORIGINS, TEST_ORIGINS = 12, 8
+SEARCH_ORIGINS, TEST_ORIGINS = 20, 8
 
 
 @dataclass(frozen=True)

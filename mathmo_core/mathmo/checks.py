@@ -31,7 +31,7 @@ class Subject:
     @cached_property
     def tried(self) -> list[tuple[Program, Evaluation]]:
         problem, registry = self.problem, self.registry
-        firsts = (family.program(family.starts[0] if family.starts else {}) for family in registry.families(problem))
+        firsts = (family.first() for family in registry.families(problem))
         with runner_for(problem, registry, Settings.given()) as runner:
             programs = [*filter(None, firsts), *registry.baselines(problem)]
             return [(program, measure(program, problem, problem.search, runner)) for program in programs]

@@ -100,6 +100,10 @@ class Family:
     def source(self) -> str:
         return standalone(self.module)
 
+    def first(self) -> Program | None:
+        """Its first start, or None if it needs finished trials to build on."""
+        return self.program(next(iter(self.starts), {}))
+
     def program(self, settings: Settings, finished: Sequence[Trial] = ()) -> Program | None:
         """The model with these settings, or None if there is none. Override it to build on `finished` trials."""
         defaults = default_settings(self.source)

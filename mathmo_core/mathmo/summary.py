@@ -1,6 +1,7 @@
 """A run as a table and a few plain sentences, for the terminal, the notebook and the report."""
 
 import shlex
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
@@ -124,7 +125,11 @@ def show(run: Run) -> None:
         text = best.structure.text if best.structure else []
         lines = [f"Recommended (*): {best.id}, for {reason(run)}.", *(f"    {line:.400}" for line in text[:FEW_LINES])]
         lines += [f"    and {len(text) - FEW_LINES} more lines, in the report"] * (len(text) > FEW_LINES)
-        lines += [standing(run), *(f"{name.capitalize()}: {trial.id}." for name, trial in run.picks.items())]
+        lines += [
+            standing(run),
+            _other_measures(run, best),
+            *(f"{name.capitalize()}: {trial.id}." for name, trial in run.picks.items()),
+        ]
     lines += [*accounts(run), *(f"Warning: {warning}" for warning in run.warnings)]
     lines += [f"Report: {report}" if (report := run.folder / "report.html").exists() else "", _next_step(run)]
     for line in filter(None, lines):
@@ -137,7 +142,10 @@ def _table(run: Run) -> Table:
     scores = columns(run, rows)
     table = Table("  model", "framework", box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
     for name in scores:
-        table.add_column(Text(printable(name).replace("test ", "test\n")), justify="right")
+        table.add_column(
+            Text(textwrap.fill(printable(name), max(len(name.split()[-1]), *map(len, scores[name]), 8))),
+            justify="right",
+        )
     for index, trial in enumerate(rows):
         if index == len(front):
             table.add_row(Text("  off the front:", style="dim"))
@@ -145,6 +153,14 @@ def _table(run: Run) -> Table:
         cells += [column[index] for column in scores.values()]
         table.add_row(*(Text(printable(cell)) for cell in cells), style="bold green" if trial is recommended else "")
     return table
+
+
+def _other_measures(run: Run, trial: Trial) -> str:
+    """Those that have no column in the table."""
+    tested = trial.test if trial.test_scores else None
+    measures = (tested or trial.search).scores.measures
+    listed = ", ".join(f"{name} {number(name, measures[name])}" for name in measures if name not in run.problem.shown)
+    return listed and f"Its other {'test ' * bool(tested)}measures: {textwrap.shorten(listed, 600)}."
 
 
 def _next_step(run: Run) -> str:

@@ -48,8 +48,10 @@ class Operators:
 
     def _references(self) -> list[str]:
         """One model from each of three frameworks: the families' first ones, and new ones if those are too few."""
-        first = {family.framework: family.program(family.starts[0]) for family in reversed(self._families)}
-        references = [program.code for program in reversed(first.values()) if program][:REFERENCES]
+        firsts: dict[str, str] = {}
+        for program in filter(None, (family.first() for family in self._families)):
+            firsts.setdefault(program.framework, program.code)
+        references = list(firsts.values())[:REFERENCES]
         frameworks = itertools.cycle(self.proposer.sampled())
         # Numbers below 1 keep these requests apart from the search's, and a resumed run goes on to new ones.
         spent = min((key[1] for key in list(self.chat.answered) if key[0] == "program"), default=0)

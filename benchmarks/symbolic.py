@@ -238,7 +238,7 @@ def target_rows(results: dict[str, list[Outcome]]) -> Iterator[tuple[str, str, s
             (np.median(each.r2), np.mean(each.size), np.mean(each.seconds))
             for each in (found["Black-box, shared"], rival)
         )
-        met = own[0] >= theirs[0] and own[1] <= theirs[1] / 2 and own[2] <= theirs[2] / 2
+        met = bool(own[0] >= theirs[0] and own[1] <= theirs[1] / 2 and own[2] <= theirs[2] / 2)
         ours_text, their_text = ("{:.3f}, {:.1f}, {:.1f}".format(*each) for each in (own, theirs))
         target = "Operon's R2 in half its time, at half its size"
         yield "Black-box, median R2, mean size and mean seconds", ours_text, their_text, target, met

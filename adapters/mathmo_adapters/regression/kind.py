@@ -53,5 +53,5 @@ KIND = Kind(
     also={"the most accurate equation": Rule("equation_error", "complexity", margin=0)},
     shown=("undefined",),
     seconds=120,
-    iterations=15,
+    iterations=12,
 )

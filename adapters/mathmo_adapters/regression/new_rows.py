@@ -35,7 +35,7 @@ def table(outcome: Outcome) -> pd.DataFrame:
     predicted, tree = outcome.outputs[0].copy(), stated(outcome.fitted[0])
     by_variable = [reading for reading in outcome.instances[0].answers for _ in reading.column["variables"]]
     used = by_variable if tree is None else [by_variable[position] for position in sorted(positions(tree))]
-    notes: pd.Series[str] = pd.Series(np.where(np.isnan(predicted), "the model is undefined here; ", ""))
+    notes = pd.Series(np.where(np.isnan(predicted), "the model is undefined here; ", ""), dtype=str)
     for reading in {reading.column["name"]: reading for reading in used}.values():
         if reading.error:
             raise reading.error

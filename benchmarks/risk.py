@@ -26,8 +26,10 @@ import mathmo
 from mathmo_adapters.risk import metrics
 from mathmo_datasets import health
 
-TUNED_ON = ("nhanes", "seer")
-KEPT_OUT = ("breast-cancer", "affairs", "election", "doctor-visits", "digits")
+# Defaults were also tuned on R's credit_data, mlc_churn, attrition, cells, ad_data, email, Pima.te, HMDA, spam7, biopsy
+# and TV16, which are not run here.
+TUNED_ON = ("nhanes", "seer", "doctor-visits", "digits")
+KEPT_OUT = ("breast-cancer", "affairs", "election")
 SEARCH = "import json, sys, mathmo; a, k = json.loads(sys.argv[1]); mathmo.search(*a, progress=False, **k)"
 Task = tuple[list[str], dict[str, Any]]
 
@@ -49,7 +51,7 @@ def public_table(name: str) -> pd.DataFrame:
 
 
 def task(name: str, folder: Path) -> Task:
-    if name in TUNED_ON:
+    if name in ("nhanes", "seer"):
         return [name], {"all_cycles": True} if name == "nhanes" else {}
     public_table(name).to_csv(folder / f"{name}.csv", index=False)
     return ["risk", str(folder / f"{name}.csv")], {"target": "y"}

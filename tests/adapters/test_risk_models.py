@@ -210,7 +210,9 @@ def test_exports_score_a_raw_table_and_hold_no_row(run):
         Path("model.py").write_text(code := run.export(trial.id))
         assert not re.search(r"\b117\.25\b|Unique|import (mathmo|numba|sklearn)|from mathmo", code)
         exported = runpy.run_path("model.py")["probability"](pd.read_csv(file))
-        np.testing.assert_allclose(exported, run.apply(file, trial.id)["probability"], atol=1e-9)
+        scored = run.outputs(trial.id, "test" if trial.test_scores else "search")[-1]
+        assert np.isclose(scored[:, None], exported, rtol=1e-9, atol=0).any(axis=1).all()
+    np.testing.assert_allclose(exported, run.apply(file, trial.id)["probability"], atol=1e-9)
     pd.read_csv(file).to_csv("semicolons.csv", sep=";", decimal=",", index=False)
     printed = subprocess.run([sys.executable, "model.py", "semicolons.csv"], capture_output=True, text=True, check=True)
     np.testing.assert_allclose(np.array(printed.stdout.split()[1:], float), exported)

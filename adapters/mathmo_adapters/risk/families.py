@@ -59,7 +59,7 @@ def families(problem: Problem) -> list[Family]:
     inputs = problem.search[0].inputs  # empty when a stored fit is applied
     rate = 0.08 if len(inputs.get("outcome", ())) < 100_000 else 0.15
     shallow = {"rate": rate, "depth": 3, "leaf": 5, "share": 0.35, "random_cuts": True, "ridge": 3.0}
-    deep = {"rate": 0.75 * rate, "depth": 6, "leaf": 5, "share": 0.5, "random_cuts": False, "ridge": 1.0}
+    deep = {"rate": 0.75 * rate, "depth": 9, "leaf": 5, "share": 0.5, "random_cuts": False, "ridge": 1.0}
     shrink, pieces = Range(0.3, 4.0, log=True), Range(4, 12)
     tree = {"leaf": Range(5, 60, log=True), "share": Range(0.15, 1.0), "random_cuts": EITHER}
     every = [
@@ -80,7 +80,7 @@ def families(problem: Problem) -> list[Family]:
             shallow,
             deep,
             rate=Range(rate / 2, 0.25, log=True),
-            depth=Range(1, 9),
+            depth=Range(1, 12),
             ridge=Range(0.5, 30.0, log=True),
             **tree,
         ),

@@ -77,5 +77,5 @@ KIND = Kind(
     },
     shown=("ece_floor", "log_loss", "brier"),
     seconds=120,
-    iterations=16,
+    iterations=14,
 )

@@ -10,7 +10,7 @@ from .model import Plain, linked
 
 Tree = tuple[np.ndarray, np.ndarray]
 MOST_ROWS_A_TREE, MOST_LEAVES = 100_000, 2000
-ROW_ROUNDS, FEWEST_ROUNDS, MOST_ROUNDS = 40_000_000, 200, 1000
+ROW_ROUNDS, FEWEST_ROUNDS, MOST_ROUNDS = 40_000_000, 200, 500
 """Boosting may go on for about that many rounds times rows, which keeps its cost in proportion on a large table."""
 
 
@@ -84,8 +84,9 @@ def boosted(grower: Grower, outcome: np.ndarray, weights: np.ndarray, folds: np.
     check, start = Binomial(outcome[checked], weights[checked]), Binomial(outcome, weights).start
     scores, held_out = np.full((len(left_out), len(folds)), start), np.full(len(folds), np.nan)
     rounds = np.clip(ROW_ROUNDS // (len(folds) * len(left_out)), FEWEST_ROUNDS, MOST_ROUNDS)
+    enough = 5e-4 * check.value(np.full(len(checked), start))  # a smaller gain is not worth more trees
     trees, least, kept = list[Tree](), np.inf, 0
-    while len(trees) < min(rounds * len(left_out), 1.1 * kept + 1.5 / rate * len(left_out)):
+    while len(trees) < min(rounds * len(left_out), kept + 2 / rate * len(left_out)):
         for score, rows in zip(scores, training, strict=True):
             rows = grower.sample(rows, 0.6)
             risk, counted = 1 / (1 + np.exp(-score.take(rows))), weights.take(rows)
@@ -93,14 +94,14 @@ def boosted(grower: Grower, outcome: np.ndarray, weights: np.ndarray, folds: np.
                 grower.add(rows, counted * (risk - outcome.take(rows)), counted * risk * (1 - risk), rate, score)
             )
         now = np.concatenate([score.take(rows) for score, rows in zip(scores, checking, strict=True)])
-        if (loss := check.value(now)) < least * (1 - 2e-4):
+        if (loss := check.value(now)) < least - enough:
             least, kept, held_out[checked] = loss, len(trees), now
     return grower.part(trees[:kept], 1 / len(left_out), start, "log-odds"), held_out
 
 
 def forest(grower: Grower, outcome: np.ndarray, weights: np.ndarray, folds: np.ndarray) -> Learnt:
     usual, left_out = np.average(outcome, weights=weights), np.unique(folds)
-    each = int(np.clip(1_000_000 // len(folds), 60, 200)) // len(left_out)
+    each = int(np.clip(2_000_000 // len(folds), 50, 200)) // len(left_out)
     trees, held_out = [], np.empty(len(folds))
     for fold in left_out:
         training, score = np.flatnonzero((folds != fold) & (weights > 0)), np.full(len(folds), usual)

@@ -22,6 +22,7 @@ SIZE_PENALTY, CONSTANT_PENALTY, POLE_PENALTY = 2.0, 2.5, 15.0
 SIGNIFICANT = 5.0
 CLOSE = 1e-9  # Short of an exact fit, an error below this is not worth a longer equation.
 PROBES = 1000
+SNAPPING = 9.0  # What a snap may cost, in twice the log-likelihood: three standard errors.
 MOST_SNAPPED = 6  # An equation with more constants is an approximation, and snapping them is slow.
 NEAR, STEP = 0.15, 1e-7  # As shares of a constant: how far it may be snapped, and the step of its derivative.
 
@@ -100,7 +101,7 @@ class Polisher:
         """Make constants 1 and exponents whole or half, one at a time, where the noise cannot tell them from that."""
         while equation.error > EXACT and equation.constants <= MOST_SNAPPED:
             simpler = min(self._snaps(equation.expression), key=lambda trial: trial.error, default=None)
-            if not (simpler and simpler.error < equation.error * (1 + SIGNIFICANT / max(len(self.table.target), 20))):
+            if not (simpler and simpler.error < equation.error * (1 + SNAPPING / max(len(self.table.target), 40))):
                 break
             equation = simpler
         return equation
@@ -108,23 +109,24 @@ class Polisher:
     def _snaps(self, expression: Expression) -> Iterator[Equation]:
         """For each constant that is nearly simple, the equation with it simple and the others moved to make up."""
         numbers = dict(_numbers(expression))
-        simple = {path: _simplest(expression, path, number) for path, number in numbers.items()}
-        near = [path for path, number in numbers.items() if abs(number - simple[path]) < NEAR * abs(simple[path])]
-        if not near:
-            return
+        for path, number in numbers.items():
+            simple = _simplest(expression, path, number)
+            if abs(number - simple) < NEAR * abs(simple):
+                others = {other: numbers[other] for other in numbers if other != path}
+                yield self.score(self._stepped(_with_number(expression, path, simple), others))
+
+    def _stepped(self, expression: Expression, numbers: dict[tuple[int, ...], float]) -> Expression:
+        """After one Gauss-Newton step on these constants."""
         misses = self.misses(expression)
-        slopes = {
-            path: (self.misses(_with_number(expression, path, number * (1 + STEP))) - misses) / STEP
-            for path, number in numbers.items()
-        }
-        for path in near:
-            trial, others = _with_number(expression, path, simple[path]), [each for each in numbers if each != path]
-            system = np.column_stack([*(slopes[other] for other in others), self.misses(trial)])
-            if np.isfinite(system).all():
-                shares = np.linalg.lstsq(system[:, :-1], system[:, -1], rcond=10 * STEP)[0]
-                for other, share in zip(others, shares.tolist(), strict=True):
-                    trial = _with_number(trial, other, numbers[other] * (1 - min(max(share, -0.9), 0.9)))
-                yield self.score(trial)
+        nudged = (_with_number(expression, path, number * (1 + STEP)) for path, number in numbers.items())
+        slopes = np.reshape([(self.misses(each) - misses) / STEP for each in nudged], (len(numbers), len(misses)))
+        if not np.isfinite(slopes.sum() + misses.sum()):
+            return expression
+        shares = np.linalg.lstsq(slopes.T, misses, rcond=10 * STEP)[0]
+        for (path, number), share in zip(numbers.items(), shares.tolist(), strict=True):
+            if math.isfinite(moved := number * (1 - share)):
+                expression = _with_number(expression, path, moved)
+        return expression
 
     def rounded(self, equation: Equation) -> Equation:
         """Give each constant the fewest digits that keep the error within a fraction of its own uncertainty."""

@@ -39,3 +39,9 @@ def test_an_exponent_becomes_whole_only_within_the_noise(noise, expected):
 
 def test_the_recommendation_keeps_within_a_size():
     assert discover(X, LAW, settings=Settings(effort=0.1, largest=5)).best.size <= 5
+
+
+def test_snapping_an_exponent_moves_a_scale_in_huge_units():
+    polisher = Polisher(prepare(X * 1e20, 3 * X[:, 0] ** 2 + NOISE, ["a", "b"], np.random.default_rng(0)))
+    near = polisher.score(["mul", 3 * 1e20**-1.99, ["pow", ["var", "a"], 1.99]])
+    assert to_text(polisher.snapped(near).expression, digits=2) == "3e-40*a^2"

@@ -122,14 +122,14 @@ def show(run: Run) -> None:
     lines = ["No model works."]
     if best:
         console.print(table)
-        text = best.structure.text if best.structure else []
-        lines = [f"Recommended (*): {best.id}, for {reason(run)}.", *(f"    {line:.400}" for line in text[:FEW_LINES])]
-        lines += [f"    and {len(text) - FEW_LINES} more lines, in the report"] * (len(text) > FEW_LINES)
-        lines += [
-            standing(run),
-            _other_measures(run, best),
-            *(f"{name.capitalize()}: {trial.id}." for name, trial in run.picks.items()),
-        ]
+        lines = [f"Recommended (*): {best.id}, for {reason(run)}.", *_statement(best)]
+        lines += [standing(run), _other_measures(run, best)]
+        unreadable = best.structure and not best.structure.complete
+        for name, trial in run.picks.items():
+            lines += [
+                f"{name.capitalize()}: {trial.id}.",
+                *(_statement(trial) if unreadable and trial is not best else []),
+            ]
     lines += [*accounts(run), *(f"Warning: {warning}" for warning in run.warnings)]
     lines += [f"Report: {report}" if (report := run.folder / "report.html").exists() else "", _next_step(run)]
     for line in filter(None, lines):
@@ -153,6 +153,12 @@ def _table(run: Run) -> Table:
         cells += [column[index] for column in scores.values()]
         table.add_row(*(Text(printable(cell)) for cell in cells), style="bold green" if trial is recommended else "")
     return table
+
+
+def _statement(trial: Trial) -> list[str]:
+    text = trial.structure.text if trial.structure else []
+    more = [f"and {len(text) - FEW_LINES} more lines, in the report"] * (len(text) > FEW_LINES)
+    return [f"    {line:.400}" for line in [*text[:FEW_LINES], *more]]
 
 
 def _other_measures(run: Run, trial: Trial) -> str:

@@ -57,7 +57,7 @@ KIND = Kind(
     describe=describe,
     pictures=pictures,
     packages=("numpy", "scipy", "numba", "statsmodels", "sklearn", "pysindy", "mathmo_tpsr"),
-    rule=Rule("rmse", "interpretability", margin=0.0, standard_errors=1.0),
+    rule=Rule("rmse", "interpretability", margin=0.02, standard_errors=0.5),
     also={"most accurate": Rule("rmse", margin=0.0)},
     seconds=45,
 )

@@ -40,7 +40,7 @@ def test_seir_rates_are_recovered(roles, columns):
         return [-4e-5 * s * i, 4e-5 * s * i - 0.25 * e, 0.25 * e - 0.125 * i, 0.125 * i]
 
     history = noisy(rates, [9980, 10, 10, 0], np.arange(130.0))[:, columns]
-    found = sorted(terms(compartments.fit(history, [], 7, 1.0, roles=roles, exposed=True)).values())
+    found = sorted(terms(compartments.fit(history, [], 7, 1.0, roles=roles, exposed=True, window=21)).values())
     assert found[:3] == pytest.approx([-0.25, -0.125, -4e-5], rel=0.1)
 
 

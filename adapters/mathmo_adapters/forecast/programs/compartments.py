@@ -10,6 +10,7 @@ from .simulation import predict as predict
 from .trees import Tree, add, model_of, mul, series_names, substituted, var
 from .working import is_running_total
 
+WHOLE_OUTBREAK = 1000
 PRIOR_WEIGHT = 0.003  # settles what the data leave open, and no more
 
 
@@ -81,10 +82,12 @@ def fit(
     window: int = 400,
 ) -> Model:
     """`roles` says what each series counts, such as "C,D,R". `contact` is "constant", "fading" or "settling"."""
+    depletion = depletion or waning or "S" in roles
+    if depletion and contact == "constant":  # a law of the whole outbreak, whose rates its tail alone cannot tell
+        window = WHOLE_OUTBREAK
     names, values = series_names(history.shape[1]), np.maximum(history[-window:], 0)
     columns = {role: index for index, role in enumerate(roles.split(",")) if role}
     seen, rows = {role: values[:, index] for role, index in columns.items()}, len(values)
-    depletion = depletion or waning or "S" in seen
     trees = flows(list(seen), exposed or "E" in seen, depletion, waning, contact)
     rates = {name: tree for name, tree in trees.items() if not name.startswith("new")}
     constants = [name for name in dict.fromkeys(unknowns(["add", *trees.values()])) if name not in rates]

@@ -33,7 +33,7 @@ class Progress:
 
     def __enter__(self) -> Self:
         problem = self._run.problem
-        for line in [f"{problem.name}: {problem.description}", *problem.notes, f"Saving to {self._run.folder}"]:
+        for line in [f"{problem.name}: {problem.question}", *problem.notes, f"Saving to {self._run.folder}"]:
             self.say(line)
         self._display.start()
         return self

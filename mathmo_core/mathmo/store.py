@@ -83,6 +83,11 @@ class ProblemRecord:
         )
 
     @property
+    def question(self) -> str:
+        """The description's first sentence. The rest is detail for an LLM."""
+        return re.split(r"(?<=\.) (?=[A-Z])", self.description)[0]
+
+    @property
     def identity(self) -> list[Any]:
         """What must not change for old and new scores to be comparable."""
         objectives = [(objective.name, objective.direction) for objective in self.objectives]

@@ -49,14 +49,14 @@ def beside_the_front(run: Run) -> list[Trial]:
 def columns(run: Run, rows: Sequence[Trial]) -> dict[str, list[str]]:
     """The formatted scores of `rows` by heading, without the columns that would be empty."""
     first, *others = [*(objective.name for objective in run.objectives), *run.problem.shown]
-    subjective = [objective.name for objective in run.objectives if objective.criterion]
+    tested = [run.problem.rule.by, *(objective.name for objective in run.objectives if not objective.criterion)]
     found = {}
     for split, prefix in (("search", ""), ("test", "test ")):
         gaps = run.gaps("search" if split == "search" else "test")
         results = [trial.search if split == "search" else trial.test for trial in rows]
         scores = [result.scores.everything if result else {} for result in results]
         for name in [first, *others]:
-            if split == "search" or name not in subjective:
+            if split == "search" or name in tested or not any(found[name]):
                 found[prefix + name] = [number(name, each[name]) if name in each else "" for each in scores]
             if name == first:
                 found[prefix + "gap"] = [
@@ -125,11 +125,9 @@ def show(run: Run) -> None:
         lines = [f"Recommended (*): {best.id}, for {reason(run)}.", *_statement(best)]
         lines += [standing(run), _other_measures(run, best)]
         unreadable = best.structure and not best.structure.complete
-        for name, trial in run.picks.items():
-            lines += [
-                f"{name.capitalize()}: {trial.id}.",
-                *(_statement(trial) if unreadable and trial is not best else []),
-            ]
+        for name, trial in ((name, trial) for name, trial in run.picks.items() if trial is not best):
+            short = trial.structure and len(trial.structure.text) <= FEW_LINES
+            lines += [f"{name.capitalize()}: {trial.id}.", *(_statement(trial) if unreadable and short else [])]
     lines += [*accounts(run), *(f"Warning: {warning}" for warning in run.warnings)]
     lines += [f"Report: {report}" if (report := run.folder / "report.html").exists() else "", _next_step(run)]
     for line in filter(None, lines):
@@ -165,7 +163,8 @@ def _other_measures(run: Run, trial: Trial) -> str:
     """Those that have no column in the table."""
     tested = trial.test if trial.test_scores else None
     measures = (tested or trial.search).scores.measures
-    listed = ", ".join(f"{name} {number(name, measures[name])}" for name in measures if name not in run.problem.shown)
+    names = [name for name in measures if f"{'test ' * bool(tested)}{name}" not in columns(run, [trial])]
+    listed = ", ".join(f"{name} {number(name, measures[name])}" for name in names)
     return listed and f"Its other {'test ' * bool(tested)}measures: {textwrap.shorten(listed, 600)}."
 
 

@@ -16,8 +16,9 @@ from hypothesis import strategies as st
 
 import mathmo
 from mathmo import InputError
-from mathmo_adapters.risk import raw, splits, survey
+from mathmo_adapters.risk import survey
 from mathmo_adapters.risk.kind import KIND
+from mathmo_adapters.tabular import dealing, raw
 from mathmo_datasets import health
 
 
@@ -131,14 +132,14 @@ def test_groups_and_copies_never_straddle_a_split(name, options):
 @given(st.integers(20, 200), st.integers(20, 500))
 def test_folds_are_stratified(events, others):
     event = np.repeat([1.0, 0.0], [events, others])
-    hands = splits.deal(event, np.arange(len(event)), 5)
+    hands = dealing.deal(event, np.arange(len(event)), 5)
     assert np.ptp(np.bincount(hands, event)) <= 1
     assert np.ptp(np.bincount(hands)) <= 1
 
 
 def test_sealed_rows_shape_nothing_that_the_search_sees():
     table = patients()
-    sealed = splits.sealed_rows((table["died"] == "Yes").to_numpy(float), np.arange(600))
+    sealed = dealing.sealed_rows((table["died"] == "Yes").to_numpy(float), np.arange(600))
     changed = table.assign(ward=table["ward"].mask(sealed, "South"), age=table["age"].mask(sealed, 0))
     assert [each.fingerprint for each in load(changed).search] == [each.fingerprint for each in load(table).search]
 

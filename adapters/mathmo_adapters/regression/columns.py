@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mathmo import InputError
-from mathmo_adapters.risk import names, predictors, raw
+from mathmo_adapters.tabular import names, raw
+from mathmo_adapters.tabular.columns import understand, unusable
 
 QUANTITY = r"[(+-]?\d[\d.,]*[)-]? ?([^\d\s]{1,8}\d?)?"
 
@@ -22,7 +23,7 @@ def choose(table: pd.DataFrame, keep: Collection[Hashable]) -> tuple[list[Column
     for name, cells in table.items():
         column = {"name": name, "levels": None, "missing": []}
         if not _holds_numbers(cells):
-            column = predictors.understand(cells, coded=False)
+            column = understand(cells)
         if reason := (name not in keep and _names_rows(cells)) or _says_nothing(table, column):
             left_out[name] = reason
         else:
@@ -68,7 +69,7 @@ def _holds_numbers(cells: pd.Series) -> bool:
 def _names_rows(cells: pd.Series) -> str | None:
     """A column of 1, 2, 3 may well be the variable, so numbers need an identifier's name too."""
     if not pd.api.types.is_numeric_dtype(cells):
-        return predictors.unusable(cells)
+        return unusable(cells)
     unnamed = re.fullmatch("column 1", str(cells.name)) and cells.is_unique
     whole = (cells.dropna().astype(float) % 1 == 0).all()
     return "an identifier" if whole and (unnamed or names.of_a_key(cells.name)) else None

@@ -5,7 +5,7 @@ import pprint
 from typing import Any
 
 from mathmo import Structure, equations
-from mathmo_adapters.risk import raw
+from mathmo_adapters.tabular import raw
 
 from .columns import Column
 

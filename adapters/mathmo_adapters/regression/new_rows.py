@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mathmo import InputError, Instance, Outcome, tables
-from mathmo_adapters.risk.raw import OTHER
+from mathmo_adapters.tabular.raw import OTHER
 
 from .columns import Column, codes, filled, spread
 from .scoring import positions, stated

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mathmo import InputError, Instance, Problem, tables
-from mathmo_adapters.risk import names, splits
+from mathmo_adapters.tabular import dealing, names
 
 from .columns import Column, choose, codes, filled, spread, variables_of
 from .kind import KIND
@@ -38,7 +38,7 @@ def build(
         raise InputError(f"{source} has {len(table)} rows with a value of {target!r}. It takes {FEWEST_ROWS} or more.")
 
     units, group = _units(table, group, kept)
-    sealed = splits.sealed_rows(_typical(observed, units), units)
+    sealed = dealing.sealed_rows(_typical(observed, units), units)
     if observed[~sealed].min() == observed[~sealed].max():
         raise InputError(f"{target!r} is the same in all rows of {source}, or nearly, so there is nothing to explain.")
     columns, left_out = choose(table[~sealed].drop(columns=[target, *dropped, *filter(None, [group])]), kept)
@@ -78,8 +78,8 @@ def _units(table: pd.DataFrame, group: Hashable | None, kept: list[Hashable]) ->
     if group is None:
         measured = [name for name, cells in table.items() if name in kept or _fractional(cells)]
         # Under another name, a current called Id is not taken for a person.
-        return splits.repeated_units(table.rename(columns={name: f"column {at}" for at, name in enumerate(measured)}))
-    units = splits.units_of(table[group])
+        return dealing.repeated_units(table.rename(columns={name: f"column {at}" for at, name in enumerate(measured)}))
+    units = dealing.units_of(table[group])
     if units.max() + 1 < FEWEST_ROWS:
         raise InputError(f"{group!r} has {units.max() + 1} groups, and splitting needs {FEWEST_ROWS} or more.")
     return units, group
@@ -114,7 +114,7 @@ class Rows:
         """As many folds as give enough rows to score, then the fit on all unsealed rows, which the test repeats."""
         order = np.random.default_rng(0).permutation(len(sealed))
         rows, scored = order[~sealed[order]], self.scored(sealed)
-        folds = splits.deal(_typical(self.observed, self.units)[rows], self.units[rows], FOLDS)
+        folds = dealing.deal(_typical(self.observed, self.units)[rows], self.units[rows], FOLDS)
         search, validated = [], rows[:0]
         for fold in range(FOLDS):
             held = rows[(folds == fold) & scored[rows]]

@@ -1,12 +1,16 @@
 """Writes a model as a file that scores a raw table."""
 
+import inspect
 import json
 import pprint
 import textwrap
-from importlib.resources import files
+from types import ModuleType
 from typing import Any
 
 from mathmo import Structure
+from mathmo_adapters.tabular import raw
+
+from .programs import model
 
 USAGE = "# Run `python THIS_FILE table.csv > risks.csv`, or import it and call `probability(dataframe)`."
 
@@ -44,16 +48,16 @@ if __name__ == "__main__":
 
 def export(code: str, fitted: Any, structure: Structure | None, columns: list[dict[str, Any]]) -> str:
     """A fit of the built-in form, which is one with a structure, needs none of the code that fitted it."""
-    reader, ending = _body("raw.py"), ENDING.format(columns=pprint.pformat(columns, width=108, sort_dicts=False))
+    reader, ending = _body(raw), ENDING.format(columns=pprint.pformat(columns, width=108, sort_dicts=False))
     if structure:
         state = json.dumps(fitted, default=lambda array: {"array": array.tolist(), "dtype": array.dtype.str})
-        return "\n\n\n".join([USAGE, _body("programs/model.py"), FITTED.format(state=state), reader, ending])
+        return "\n\n\n".join([USAGE, _body(model), FITTED.format(state=state), reader, ending])
     # Inside a function, the reader's names cannot clash with the program's.
     enclosed = f"def _reader():\n{textwrap.indent(reader, '    ')}\n\n    return encode"
     imports, ending = "import numpy as np\nimport pandas as pd", ending.replace("encode(", "_reader()(", 1)
     return "\n\n\n".join([USAGE, code.rstrip(), imports, enclosed, ending])
 
 
-def _body(name: str) -> str:
-    """The source of a module of this package, without its docstring."""
-    return files(__package__).joinpath(name).read_text(encoding="utf-8").split('"""', 2)[2].strip()
+def _body(module: ModuleType) -> str:
+    """A module's source, without its docstring."""
+    return inspect.getsource(module).split('"""', 2)[2].strip()

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mathmo import InputError, Instance, Kind, Objective, Outcome, Rule
+from mathmo_adapters.tabular import raw
 
-from . import raw, scoring, survey
+from . import scoring, survey
 from .description import describe
 from .export import export
 

@@ -7,56 +7,12 @@ import numpy as np
 import pandas as pd
 
 from mathmo import InputError
+from mathmo_adapters.tabular import raw
+from mathmo_adapters.tabular.columns import understand, unusable
 
-from . import names, raw, survey
+from . import survey
 
-MOST_LEVELS, DECISIVE = 100, 0.95
-DATE = r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[- ]?[a-z]{3,9}[- ]?\d{2,4}|[a-z]{3,9} \d\d?, \d{4})([ t].*)?"
-
-
-def understand(cells: pd.Series, coded: bool) -> dict[str, Any]:
-    """How to encode a column. Only categories that many rows share get a name, since the names are shown."""
-    column: dict[str, Any] = {
-        "name": str(cells.name),
-        "levels": None,
-        "missing": survey.no_answer_codes(cells) if coded else [],
-    }
-    if pd.api.types.is_numeric_dtype(cells):
-        if not (survey.is_category(cells) if coded else names.of_a_key(cells.name) and cells.nunique() <= 50):
-            return column
-        cells = cells.dropna().map(raw.label)
-    counts = cells.value_counts()
-    sample = [raw.number(cell) for cell in counts.index[:1000]]
-    numbers = sum(value is not None and abs(value) < 1e9 for value in sample)  # longer ones are codes
-    if (
-        numbers > max(10, len(sample) / 2)
-        and sample.count(None) <= max(3, len(sample) / 20)
-        and not names.of_a_key(cells.name)
-    ):
-        return column
-    levels: dict[str, list[Any]] = {}
-    for cell, count in counts.items():
-        levels.setdefault(raw.label(cell), [str(cell), 0])[1] += count
-    blank, fewest = raw.NO_VALUE | set(map(raw.label, column["missing"])), 10 if len(cells) >= 500 else 5
-    common = sorted((-count, key) for key, (_, count) in levels.items() if count >= fewest and key not in blank)
-    return column | {"levels": [levels[key][0] for key in sorted(key for _, key in common[:MOST_LEVELS])]}
-
-
-def unusable(cells: pd.Series) -> str | None:
-    """Why the column's name or form rules it out."""
-    filled, distinct = cells.dropna(), cells.nunique()
-    if names.of_a_person(cells.name) or (names.of_a_key(cells.name) and distinct > min(50, len(filled) / 2)):
-        return "an identifier"
-    if pd.api.types.is_numeric_dtype(cells):
-        whole = distinct >= 0.98 * len(cells) and cells.dtype != bool and (filled % 1 == 0).all()
-        if whole and (
-            np.ptp(filled) < 3 * distinct or filled.is_monotonic_increasing or filled.is_monotonic_decreasing
-        ):
-            return "a row number or an identifier"
-        return "a follow-up time" if names.of_follow_up(cells.name) and distinct > 4 else None
-    if len(filled) and filled[:200].astype("str").str.fullmatch(DATE, case=False).mean() > 0.8:
-        return "a date"
-    return None
+DECISIVE = 0.95
 
 
 def gives_away(values: np.ndarray, event: np.ndarray, category: bool) -> str | None:
@@ -106,7 +62,11 @@ def choose(
         design = coded and survey.DESIGN.fullmatch(str(name))
         reason = None if name in keep else "part of the survey's design" if design else unusable(cells)
         if not reason:
-            column = understand(cells, coded)
+            column = (
+                understand(cells, survey.no_answer_codes(cells), survey.is_category(cells))
+                if coded
+                else understand(cells)
+            )
             try:
                 values = raw.encode_column(cells, column) if column["levels"] != [] else np.zeros(len(cells))
             except ValueError as error:

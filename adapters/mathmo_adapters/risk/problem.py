@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mathmo import INTERPRETABILITY, InputError, Instance, Problem
+from mathmo_adapters.tabular import dealing, names
 
-from . import names, predictors, splits, survey
+from . import predictors, splits, survey
 from .censoring import usual_horizon
 from .kind import KIND, encoded
 from .target import find_follow_up, read_event, read_time
@@ -67,11 +68,13 @@ def from_table(
 
     offered = table.drop(columns=[each for each in [*roles, follow_up] if each and each not in kept])
     units, group = (
-        (splits.units_of(table[group]), group) if group else splits.repeated_units(table.drop(columns=target))
+        (dealing.units_of(table[group]), group) if group else dealing.repeated_units(table.drop(columns=target))
     )
-    if units.max() + 1 < splits.FEWEST_GROUPS:
-        raise InputError(f"{group!r} has {units.max() + 1} groups, and splitting needs {splits.FEWEST_GROUPS} or more.")
-    sealed = splits.sealed_rows(happened, units)
+    if units.max() + 1 < dealing.FEWEST_GROUPS:
+        raise InputError(
+            f"{group!r} has {units.max() + 1} groups, and splitting needs {dealing.FEWEST_GROUPS} or more."
+        )
+    sealed = dealing.sealed_rows(happened, units)
     _require_both([happened[sealed], happened[~sealed]])
     columns, left_out = predictors.choose(offered[~sealed], happened[~sealed], kept, coded)
     if not columns:

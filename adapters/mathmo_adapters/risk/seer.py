@@ -3,9 +3,10 @@
 from typing import Any
 
 from mathmo import Problem, tables
+from mathmo_adapters.tabular import names
 from mathmo_datasets import health
 
-from . import names, survey
+from . import survey
 from .problem import from_table
 from .target import read_time
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from mathmo import InputError
+from mathmo_adapters.tabular import names, raw
 
-from . import names, raw, survey
+from . import survey
 from .metrics import auroc
 
 EVENTS = {"1", "yes", "t", "dead", "died", "death", "deceased", "expired", "event", "case", "positive", "pos"}

@@ -11,7 +11,7 @@ from mathmo.objective import SECONDS, Objective
 from mathmo.report.figure import Spec, axis, chart, layer
 from mathmo.run import Run
 from mathmo.store import Split
-from mathmo.summary import framework_of, number
+from mathmo.summary import beside_the_front, framework_of, number
 from mathmo.trial import Trial
 from mathmo.usage import Usage
 
@@ -35,6 +35,7 @@ def _by_framework(run: Run, trials: Sequence[Trial], **more: object) -> Spec:
 def front(run: Run, x: Objective | None, y: Objective, split: Split = "search") -> Spec:
     """Without `x`, the one objective is drawn against the order of the trials."""
     leaders, best = {trial.id for trial in run.front}, run.recommended
+    listed = leaders | {trial.id for trial in beside_the_front(run)}
     results = [(trial, result) for trial in run.trials if (result := getattr(trial, split)) and result.status == "ok"]
     kept = np.ones(len(results), dtype=bool)
     places, axes = {"x": np.arange(1.0, len(results) + 1)}, {"x": axis("x", "trial")}
@@ -50,7 +51,7 @@ def front(run: Run, x: Objective | None, y: Objective, split: Split = "search") 
             "scores": ", ".join(f"{name} {number(name, value)}" for name, value in result.scores.values.items()),
         }
         for index, (trial, result) in enumerate(results)
-        if kept[index] or trial.id in leaders
+        if kept[index] or trial.id in listed
     ]
     points = layer(
         {"type": "point", "filled": True, "cursor": "pointer", "stroke": "white", "strokeWidth": 0.7},

@@ -25,7 +25,14 @@ STYLE = {
         },
         **{"gridColor": "#eceef2", "domainColor": "#ccd", "tickColor": "#ccd", "tickCount": 5, "labelOverlap": True},
     },
-    "legend": {"orient": "bottom", "title": None, "labelFontSize": 11, "columns": 3, "labelLimit": 150},
+    "legend": {
+        "orient": "bottom",
+        "title": None,
+        "labelFontSize": 11,
+        "columns": 3,
+        "labelLimit": 150,
+        "symbolOpacity": 1,
+    },
 }
 
 

@@ -33,6 +33,7 @@ def draw(picture: Picture) -> Spec:
     }
     colour = {"condition": named, "value": GREY} if names else {"value": PALETTE[0]}
     xs, ys = ([value for each in layers for value in getattr(each, side) if value is not None] for side in "xy")
+    ys += [value for each in layers if each.style == "band" for value in each.to if value is not None]
     x, y = _axis("x", picture.x_label, xs), _axis("y", picture.y_label, ys)
     if picture.square and x["type"] == y["type"] == "quantitative" and xs and ys:
         half = 0.52 * max(max(xs) - min(xs), max(ys) - min(ys))

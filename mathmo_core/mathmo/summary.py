@@ -50,7 +50,7 @@ def columns(run: Run, rows: Sequence[Trial]) -> dict[str, list[str]]:
     """The formatted scores of `rows` by heading, without the columns that would be empty."""
     first, *others = [*(objective.name for objective in run.objectives), *run.problem.shown]
     tested = [run.problem.rule.by, *(objective.name for objective in run.objectives if not objective.criterion)]
-    found = {}
+    found: dict[str, list[str]] = {}
     for split, prefix in (("search", ""), ("test", "test ")):
         gaps = run.gaps("search" if split == "search" else "test")
         results = [trial.search if split == "search" else trial.test for trial in rows]

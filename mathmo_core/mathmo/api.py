@@ -23,6 +23,8 @@ from mathmo.settings import Settings
 from mathmo.store import Header, ProblemRecord, Store, slug
 from mathmo.trial import Trial
 
+OPENAI = "https://api.openai.com/v1"
+
 
 def search(
     problem: Problem | str | Path, *files: Any, out: str | Path | None = None, progress: bool = True, **options: Any
@@ -122,7 +124,9 @@ def _checked(settings: Settings, problem: Problem) -> Settings:
         raise unknown("objective", name, objectives)
     if not settings.llm:
         return settings
-    address = settings.base_url or os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
+    address = settings.base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI
+    if address == OPENAI and not os.environ.get("OPENAI_API_KEY"):
+        raise InputError("Set OPENAI_API_KEY, or name another server with --base-url.")
     with contextlib.suppress(ValueError):
         parts = urlsplit(address)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not set("@?") & set(address):

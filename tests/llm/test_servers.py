@@ -128,6 +128,13 @@ def test_a_key_in_the_address_is_refused(search):
     assert "secret" not in str(raised.value)
 
 
+def test_openai_needs_a_key(monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
+    with pytest.raises(InputError, match="Set OPENAI_API_KEY"):
+        mathmo.evaluate(toys.guessing(), program=toys.program(""), llm="any")  # which never sends a request
+
+
 def test_an_outage_costs_no_iteration_and_no_reply_is_paid_for_twice(server):
     answered, usual = [], server.program
 

@@ -15,7 +15,8 @@ from mathmo.errors import InputError, Stopped, printable
 
 
 def main() -> NoReturn:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):  # a shell starts background jobs with the first ignored
+        signal.signal(stop, signal.default_int_handler)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the host's idle threads would spin beside timed programs
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

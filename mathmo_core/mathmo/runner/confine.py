@@ -1,5 +1,6 @@
 """Confinement on Linux: no capabilities, Landlock for files, and a seccomp allow-list for everything else."""
 
+import contextlib
 import ctypes
 import errno
 import importlib.util
@@ -62,7 +63,8 @@ class Confinement:
 
     def enter(self, readable: Path, writable: list[Path], memory: int) -> None:
         mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-        Path("/proc/self/oom_score_adj").write_text("1000")
+        with contextlib.suppress(OSError):  # some containers forbid it
+            Path("/proc/self/oom_score_adj").write_text("1000")
         for limit, value in [
             (resource.RLIMIT_AS, mapped + memory),
             (resource.RLIMIT_FSIZE, FILE_BYTES),
@@ -94,6 +96,7 @@ def _libraries(packages: list[str]) -> list[Path]:
         sysconfig.get_path("stdlib"),
         *site.getsitepackages(),
         site.getusersitepackages(),
+        *(folder for folder in sys.path if any(Path(folder).glob("numpy-*.dist-info"))),  # as on clusters
         Path(__file__).parents[1],
         *(folder for spec in specs for folder in spec.submodule_search_locations or [spec.origin or ""]),
     ]

@@ -198,6 +198,6 @@ def solve(
     seed: int = 0,
 ) -> np.ndarray:
     n = len(distances)
-    kicks = round(kicks_per_city * n) if n > 4 else 0
+    kicks = round(kicks_per_city * n) if n > 3 else 0
     tour = search(np.ascontiguousarray(distances, dtype=float), kicks, depth, neighbours, walk, float(heat), seed)
     return tour[n - 1 :: -1] if tour[-1] else tour[:n]

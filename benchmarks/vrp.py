@@ -1,5 +1,6 @@
 """The vrp front against OR-Tools and PyVRP: python benchmarks/vrp.py [ortools] [pyvrp] [seeds]"""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,9 @@ def pyvrp() -> None:
     for index, stops in enumerate(SIZES):
         cases = instances(2, 4)[index :: len(SIZES)]
         ours = np.array([[timed(ruin, each, rounds_per_stop=5 * 2**step) for each in cases] for step in range(11)])
-        theirs = np.array([[timed(iterated, each, rounds=2**step * stops // 8) for each in cases] for step in range(8)])
+        theirs = np.array(
+            [[timed(iterated, each, rounds=2**step * stops // 8) for each in cases] for step in range(10)]
+        )
         best = np.minimum(ours[..., 0].min(axis=0), theirs[..., 0].min(axis=0))
         our_seconds, their_seconds = (seconds_to(0.01, ladder, best) for ladder in (ours, theirs))
         rows.append(
@@ -56,16 +59,22 @@ def seconds_to(gap: float, ladder: np.ndarray, best: np.ndarray) -> float:
 
 
 def seeds() -> None:
-    runs = [search("vrp", seed=seed) for seed in range(5)]
+    spread([search("vrp", seed=seed) for seed in range(5)])
+
+
+def spread(runs: list[mathmo.Run]) -> None:
     scores = [[trial.scores for trial in run.trials if trial.ok and trial.program.origin == "family"] for run in runs]
-    pooled = [each for run in scores for each in run]
-    rows = []
-    for name, scale in (("linear, as in the paper", "linear"), ("by gap, as in the search", "gap")):
-        shared = pareto.Scale([mathmo.Objective("length", "min", scale=scale), mathmo.SECONDS], pooled)  # type: ignore[arg-type]
+    pooled, rows = [each for run in scores for each in run], []
+    scales: list[Any] = [("linear", "linear"), ("linear", "log"), ("gap", "log")]
+    for pair in scales:
+        objectives = [
+            dataclasses.replace(each, scale=scale) for each, scale in zip(vrp.KIND.objectives, pair, strict=True)
+        ]
+        shared = pareto.Scale(objectives, pooled)
         volumes = np.array([pareto.hypervolume(shared.to_unit(run)) for run in scores]) / pareto.REFERENCE**2
-        spread = [f"{volumes.std(ddof=1) / volumes.mean():.2%}", f"{np.ptp(volumes) / volumes.mean():.2%}"]
-        rows.append([name, ", ".join(f"{volume:.3f}" for volume in volumes), *spread])
-    table(["Scale of length", "Hypervolume by seed", "Standard deviation", "Range"], rows)
+        shares = [f"{volumes.std(ddof=1) / volumes.mean():.2%}", f"{np.ptp(volumes) / volumes.mean():.2%}"]
+        rows.append([*pair, ", ".join(f"{volume:.3f}" for volume in volumes), *shares])
+    table(["Scale of length", "Of time", "Hypervolume by seed", "Standard deviation", "Range"], rows)
 
 
 if __name__ == "__main__":

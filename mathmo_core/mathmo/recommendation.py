@@ -81,11 +81,11 @@ class Comparison:
     def verdict(self) -> str:
         if self.lead == 0:
             return "a tie"
-        side = "a lead" if self.lead > 0 else "a shortfall"
+        side, size = "a lead" if self.lead > 0 else "a shortfall", float(f"{abs(self.lead):.3g}")
         if self.error is None:
-            return f"{side} of {abs(self.lead):.3g}"
+            return f"{side} of {size:g}"
         noise = "beyond noise" if self.clear else "within noise"
-        return f"{side} of {abs(self.lead):.3g} with a standard error of {self.error:.2g}, which is {noise}"
+        return f"{side} of {size:g} with a standard error of {float(f'{self.error:.2g}'):g}, which is {noise}"
 
 
 def compare(trial: Trial, baselines: Sequence[Trial], name: str, objectives: Sequence[Objective]) -> Comparison | None:

@@ -15,7 +15,7 @@ from mathmo.objective import SECONDS, Objective
 from mathmo.run import Run
 from mathmo.trial import Trial
 
-FEW_BASELINES, FEW_LINES = 6, 14
+FEW_BASELINES, FEW_LINES = 3, 14
 
 
 def number(name: str, value: float) -> str:
@@ -36,13 +36,14 @@ def framework_of(trial: Trial) -> str:
 
 
 def beside_the_front(run: Run) -> list[Trial]:
-    """The picks, the user's own models and the best baselines, where they are not on the front."""
+    """The picks, the user's own models and each framework's best baselines, where they are not on the front."""
     first = run.objectives[0]
-    baselines = sorted(
-        (each for each in run.baselines if each.ok), key=lambda each: first.sign * each.scores[first.name]
-    )
+    baselines: dict[str, list[Trial]] = {}
+    for trial in sorted((each for each in run.baselines if each.ok), key=lambda x: first.sign * x.scores[first.name]):
+        baselines.setdefault(trial.program.framework, []).append(trial)
+    best = [trial for alike in baselines.values() for trial in alike[:FEW_BASELINES]]
     own = [trial for trial in run.trials if trial.program.origin == "user" and trial.ok]
-    others = {trial.id: trial for trial in [*run.picks.values(), *own, *baselines[:FEW_BASELINES]]}
+    others = {trial.id: trial for trial in [*run.picks.values(), *own, *best]}
     return [others[name] for name in others if name not in {trial.id for trial in run.front}]
 
 

@@ -101,7 +101,7 @@ def pictures(outcome: Outcome) -> list[Picture]:
         seen = rows[~np.isnan(series.values[rows, column])]
         layers = [
             Layer("band", times[-1], low[:, column], f"{LEVEL:.0%} interval", high[:, column]),
-            Layer("points", series.timeline.labels(seen), series.values[seen, column], "observed"),
+            Layer("line", series.timeline.labels(seen), series.values[seen, column], "observed"),
             Layer("line", times[-1], outcome.outputs[-1][:, column], "forecast"),
         ]
         earlier = [index for index, origin in enumerate(origins[:-1]) if rows[0] <= origin <= last.origin - horizon]

@@ -11,7 +11,7 @@ def solve(
     demands: np.ndarray,
     capacity: float,
     *,
-    first: str = "SAVINGS",
+    first: str = "PARALLEL_SAVINGS",
     solutions_per_stop: float = 8.0,
     most_seconds: float = 15,
 ) -> list[list[int]]:

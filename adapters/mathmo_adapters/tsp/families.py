@@ -17,6 +17,8 @@ def families(problem: Problem) -> list[Family]:
     matrices = [np.asarray(instance.inputs["distances"]) for instance in problem.search]
     largest, cities = max(map(len, matrices)), sum(map(len, matrices))
     most_kicks = min(300.0, max(3.0, 150_000 / cities))  # about ten seconds a trial
+    # With fewer kicks than this, a lucky seed solves a few small maps, wins the front, and does worse on new ones.
+    fewest_kicks = min(2.0, round(100 / largest, 2))
     nearest = Family(
         "nearest",
         CONSTRUCTION,
@@ -35,7 +37,7 @@ def families(problem: Problem) -> list[Family]:
         "or-opt",
         LOCAL_SEARCH,
         f"{PROGRAMS}.lin_kernighan",
-        {"depth": Choice(1, 2, 5, 12), "neighbours": Choice(3, 5, 8)},
+        {"depth": Choice(1, 2), "neighbours": Choice(3, 5, 8)},
         fixed={"kicks_per_city": 0.0, "depth": 1},
         explanation="Applies chains of 2-opt, Or-opt and 3-opt moves until none shortens the tour.",
     )
@@ -44,13 +46,13 @@ def families(problem: Problem) -> list[Family]:
         METAHEURISTICS,
         f"{PROGRAMS}.lin_kernighan",
         {
-            "kicks_per_city": Range(0.02, most_kicks, log=True),
+            "kicks_per_city": Range(fewest_kicks, most_kicks, log=True),
             "depth": Range(1, 12, log=True),
             "neighbours": Range(3, 10),
             "walk": Range(10, 150, log=True),
             "heat": Range(0.01, 3.0, log=True),
         },
-        starts=[{"kicks_per_city": kicks} for kicks in (2.0, min(15.0, most_kicks), 0.3)],
+        starts=[{"kicks_per_city": kicks} for kicks in (2.0, min(15.0, most_kicks), max(0.3, fewest_kicks))],
         explanation="Kicks the tour with a double bridge, repairs it with Lin-Kernighan moves, and keeps the best.",
     )
     annealing = Family(

@@ -57,7 +57,9 @@ def model_of(history: np.ndarray, parameters: int, lines: Sequence[str] = (), **
     """`given` holds paths that no equation states, which makes the model a black box."""
     lowest = history.min(axis=0)
     # A series that has turned back from zero is taken for a count. One that is still falling may cross it.
-    floored = (lowest == 0) | ((lowest > 0) & (history.argmin(axis=0) < 0.9 * len(history)))
+    span, rise = np.ptp(history, axis=0), (history - np.minimum.accumulate(history)).max(axis=0)
+    turned = (history.argmin(axis=0) < 0.9 * len(history)) | (rise > span / 2)
+    floored = (lowest == 0) | ((lowest > 0) & turned)
     past = dict(zip(series_names(history.shape[1]), history[-1:].T.tolist(), strict=True)) | parts.pop("past", {})
     model = {"rates": {}, "equations": {}, "given": {}, "step": 1.0, "past": past, "floored": floored.tolist()}
     return model | {"parameters": int(parameters), "lines": list(lines)} | parts

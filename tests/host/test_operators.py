@@ -1,3 +1,4 @@
+import dataclasses
 from collections import Counter
 
 import numpy as np
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from mathmo import Family, Framework, InputError, Range, source
 from mathmo.algorithm.history import History, Request
 from mathmo.algorithm.loop import promise
-from mathmo.algorithm.strategies import pareto_ucb, upper_bounds
+from mathmo.algorithm.strategies import paper
 from mathmo.operators.proposer import FamilyProposer
 from mathmo.operators.surrogate import Regression
 from mathmo.trial import Result, Scores, Trial
@@ -27,12 +28,12 @@ def on_the_line(*guesses):
 
 def choices(trials, frameworks, pending=()):
     history = History(OBJECTIVES, trials, pending)
-    return Counter(pareto_ucb(frameworks, history, np.random.default_rng(seed)).framework for seed in range(50))
+    return Counter(paper.choose(frameworks, history, np.random.default_rng(seed)).framework for seed in range(50))
 
 
 def test_equation_4():
     bonus = np.sqrt(np.log(10) / 2)
-    assert upper_bounds(np.array([[0.2], [0.6]]), 2, 10) == pytest.approx([0.4 + 0.2 * bonus + bonus])
+    assert paper.upper_bounds(np.array([[0.2], [0.6]]), 2, 10) == pytest.approx([0.4 + 0.2 * bonus + bonus])
 
 
 def test_an_untried_framework_goes_first_and_a_pending_one_counts_as_tried():
@@ -60,10 +61,11 @@ def test_the_search_sees_no_baseline_and_no_test_score():
     assert [(trial.id, trial.test) for trial in History(OBJECTIVES, trials).trials] == [("family", None)]
 
 
-def test_crossing_aims_at_the_widest_gap():
+def test_variation_aims_at_the_widest_gap():
     history = on_the_line(0.0, 0.02, 0.04, 0.3, 0.32, 0.8, 0.82, 0.84)
-    candidates = FamilyProposer([LINE]).propose(Request(A, operation="cross"), history, np.random.default_rng(0))
-    assert sum(0.32 < each.settings["guess"] < 0.8 for each in candidates) > len(candidates) / 2
+    proposer = FamilyProposer([dataclasses.replace(LINE, starts=[])])
+    batches = [proposer.propose(Request(A), history, np.random.default_rng(seed)) for seed in range(20)]
+    assert np.mean([0.32 < each.settings["guess"] < 0.8 for batch in batches for each in batch]) > 0.55
 
 
 def test_the_surrogate_learns_a_trend_and_screening_picks_the_gap():

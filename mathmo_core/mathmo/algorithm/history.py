@@ -13,6 +13,10 @@ from mathmo.objective import Objective
 from mathmo.program import Framework, Origin
 from mathmo.trial import Trial
 
+Operation = Literal["sample", "differ", "cross", "restructure", "tune", "improve"]
+"""A model from nothing, one unlike the parents, one that joins them, the parent with another structure or other
+parameters, or a step beyond the parents, which come worst first."""
+
 
 @dataclass(frozen=True)
 class Request:
@@ -20,7 +24,7 @@ class Request:
 
     framework: Framework | None = None
     parents: Sequence[Trial] = ()
-    operation: Literal["sample", "mutate", "cross"] | None = None
+    operation: Operation | None = None
     screened: bool = True
 
 

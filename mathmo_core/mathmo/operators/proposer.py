@@ -1,17 +1,19 @@
 """The built-in proposer: samples, mutates and crosses the settings of families."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from mathmo.algorithm.history import History, Request
-from mathmo.family import Family, Settings
+from mathmo.family import Choice, Family, Range, Settings
 from mathmo.program import Framework, Program
 from mathmo.trial import Result, Trial
 
 CANDIDATES, ATTEMPTS = 16, 400
 OPERATIONS = ("sample", "mutate", "mutate", "cross")
+Options = Iterator[tuple[Family, Settings]]
 
 
 class FamilyProposer:
@@ -25,22 +27,22 @@ class FamilyProposer:
         families = [family for family in self.families if request.framework in (None, family.framework)]
         seen = {trial.program.identity for trial in history.trials}
         seed = int(rng.integers(2**31))
-        starts = [] if request.operation else _starts(families)
 
-        def fresh(options: Iterator[tuple[Family, Settings]]) -> Iterator[Program]:
+        def fresh(options: Options) -> Iterator[Program]:
             for family, settings in options:
                 if (program := family.program(settings, history.succeeded)) and program.identity not in seen:
                     seen.add(program.identity)
                     seeded = {"seed": seed} if "seed" in program.settings else {}
                     yield dataclasses.replace(program, settings={**program.settings, **seeded})
 
+        if request.operation:
+            return list(itertools.islice(fresh(_offspring(families, request, rng)), CANDIDATES))
         # A job that is still running may have taken a start, and then this one takes the next.
         running = sum(other.framework == request.framework for other in history.pending)
-        opening = list(fresh(iter(starts)))
+        opening = list(fresh(iter(_starts(families))))
         if len(opening) > running:
             return opening[running : running + 1]
-        varied = fresh(_variations(families, request, history, rng))
-        return [program for _, program in zip(range(CANDIDATES), varied, strict=False)]
+        return list(itertools.islice(fresh(_variations(families, history, rng)), CANDIDATES))
 
     def repair(self, program: Program, failure: Result) -> None:
         return None
@@ -59,27 +61,53 @@ def _starts(families: Sequence[Family]) -> list[tuple[Family, Settings]]:
     return [(family, start) for _, family, start in sorted(ranked, key=lambda entry: entry[0])]
 
 
-def _variations(
-    families: Sequence[Family], request: Request, history: History, rng: np.random.Generator
-) -> Iterator[tuple[Family, Settings]]:
-    best = [members(family, request.parents) or history.best_of(members(family, history.trials)) for family in families]
+def _samples(families: Sequence[Family], rng: np.random.Generator) -> Options:
+    """Without feedback. A family's starts come first, as they are what is known before any trial."""
+    for _ in range(ATTEMPTS):
+        family = families[rng.integers(len(families))]
+        yield from ((family, start) for start in family.starts)
+        yield family, _child(family, {}, {}, "sample", rng)
+
+
+def _offspring(families: Sequence[Family], request: Request, rng: np.random.Generator) -> Options:
+    """What a strategy asks for by name, and samples if that gives nothing new."""
+    kin = [family for family in families if members(family, request.parents)]
+    # An LLM that is asked for a better program may change its approach, and so may this.
+    afresh = request.operation == "differ" or (request.operation == "improve" and rng.choice(OPERATIONS) == "sample")
+    for _ in range(ATTEMPTS if kin and not afresh else 0):
+        family = kin[rng.integers(len(kin))]
+        settings = [trial.program.settings for trial in members(family, request.parents)]
+        operation = rng.choice(OPERATIONS[1:]) if request.operation == "improve" else request.operation
+        yield family, _child(family, settings[-1], settings[0], str(operation), rng)
+    yield from _samples([family for family in families if family not in kin] or families, rng)
+    yield from _samples(families, rng)
+
+
+def _variations(families: Sequence[Family], history: History, rng: np.random.Generator) -> Options:
+    """Of each family's own front."""
+    best = [history.best_of(members(family, history.trials)) for family in families]
     points = [history.points(trials) for trials in best]
-    for _ in range(ATTEMPTS if families else 0):
+    for _ in range(ATTEMPTS):
         index = int(rng.integers(len(families)))
-        family, operation = families[index], request.operation or rng.choice(OPERATIONS)
-        if operation == "sample" or not best[index]:
-            yield family, {name: axis.sample(rng) for name, axis in family.space.items()}
-            continue
-        first, second = (best[index][side].program.settings for side in _across_a_gap(points[index], rng))
-        child = {}
-        for name, axis in family.space.items():
-            if name not in first or name not in second:  # the family has changed since that trial
-                child[name] = axis.sample(rng)
-            elif operation == "cross" and first is not second:
-                child[name] = axis.cross(first[name], second[name], rng)
-            else:
-                child[name] = axis.mutate(first[name], rng) if rng.random() < 0.5 else first[name]
-        yield family, child
+        sides = _across_a_gap(points[index], rng) if best[index] else ()
+        first, second = [best[index][side].program.settings for side in sides] or ({}, {})
+        yield families[index], _child(families[index], first, second, rng.choice(OPERATIONS), rng)
+
+
+def _child(family: Family, first: Settings, second: Settings, operation: str, rng: np.random.Generator) -> Settings:
+    part = {"restructure": Choice, "tune": Range}.get(operation, object)
+    part = part if any(isinstance(axis, part) for axis in family.space.values()) else object
+    child = {}
+    for name, axis in family.space.items():
+        if operation == "sample" or name not in first or name not in second:  # a family may change between trials
+            child[name] = axis.sample(rng)
+        elif operation == "cross" and first is not second:
+            child[name] = axis.cross(first[name], second[name], rng)
+        else:
+            child[name] = (
+                axis.mutate(first[name], rng) if isinstance(axis, part) and rng.random() < 0.5 else first[name]
+            )
+    return child
 
 
 def _across_a_gap(front: np.ndarray, rng: np.random.Generator) -> tuple[int, int]:

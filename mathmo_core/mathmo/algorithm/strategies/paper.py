@@ -1,14 +1,12 @@
-"""The upper level: which framework gets the next iteration."""
+"""The upper level of Algorithm 1: Pareto-UCB."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from mathmo.algorithm.history import History, Request
 from mathmo.pareto import non_dominated
 from mathmo.program import Framework
-
-Strategy = Callable[[Sequence[Framework], History, np.random.Generator], Request]
 
 VARIANCE_BONUS = COUNT_BONUS = 1.0
 """c and d of equation 4."""
@@ -20,7 +18,7 @@ def upper_bounds(rewards: np.ndarray, pulls: int, all_pulls: int) -> np.ndarray:
     return rewards.mean(axis=0) + (VARIANCE_BONUS * rewards.std(axis=0) + COUNT_BONUS) * exploration
 
 
-def pareto_ucb(frameworks: Sequence[Framework], history: History, rng: np.random.Generator) -> Request:
+def choose(frameworks: Sequence[Framework], history: History, rng: np.random.Generator) -> Request:
     """Section 4.2: draw one of the frameworks whose optimistic rewards no other's dominate."""
     trials = [history.pulls(framework) for framework in frameworks]
     # A pending trial counts as a pull, or parallel jobs would all pile onto one framework.
@@ -31,6 +29,3 @@ def pareto_ucb(frameworks: Sequence[Framework], history: History, rng: np.random
         return Request(frameworks[int(np.argmin(pulls))])
     bounds = np.array([upper_bounds(history.rewards(trials[index]), pulls[index], sum(pulls)) for index in tried])
     return Request(frameworks[rng.choice(np.compress(non_dominated(-bounds), tried))])
-
-
-STRATEGIES: dict[str, Strategy] = {"paper": pareto_ucb}

@@ -31,8 +31,10 @@ def test_the_loss_falls_and_the_exported_weights_drive_a_search(tmp_path, capsys
     assert discover(x, x[:, 0] * x[:, 1], backbone=backbone, settings=Settings(method="tpsr")).best.r2 > 0.9
 
 
-def test_a_resumed_run_repeats_an_unbroken_one(tmp_path):
-    recipe = Recipe(None, width=16, layers=1, steps=6, batch=4, rate=0.01, seed=0)
+@pytest.mark.parametrize("uses", [1, 2])
+def test_a_resumed_run_repeats_an_unbroken_one(tmp_path, monkeypatch, uses):
+    monkeypatch.setattr("mathmo_tpsr.train.loop.REUSE_GAP", 1)  # So that a batch is used on both sides of the break.
+    recipe = Recipe(None, width=16, layers=1, steps=6, batch=4, rate=0.01, seed=0, uses=uses)
     unbroken = list(Trainer(tmp_path / "a", recipe).run(every=3, workers=0))
     list(islice(Trainer(tmp_path / "b", recipe).run(every=3, workers=0), 2))
     resumed = list(Trainer(tmp_path / "b", recipe).run(every=3, workers=0))

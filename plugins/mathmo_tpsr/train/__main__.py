@@ -16,18 +16,20 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--start", default="shipped", help="'shipped', 'nothing' or a weights file")
     parser.add_argument("--steps", type=int, default=20_000, help="batches in the whole run")
     parser.add_argument("--batch", type=int, default=1024, help="examples in a batch")
+    parser.add_argument("--uses", type=int, default=1, help="steps that train on each batch; raise it if the GPU idles")
     parser.add_argument("--rate", type=float, help="peak learning rate; if unset, 0.0025 from nothing, else 0.0005")
     parser.add_argument("--width", type=int, default=256, help="of a network that starts from nothing")
     parser.add_argument("--layers", type=int, default=4, help="of a network that starts from nothing")
     parser.add_argument("--every", type=int, default=500, help="steps between checkpoints")
     parser.add_argument("--workers", type=int, default=(os.cpu_count() or 1) - 1, help="processes that make examples")
     parser.add_argument("--seed", type=int, default=0, help="of the examples and of random weights")
+    parser.add_argument("--compile", action="store_true", help="use torch.compile, which needs a C compiler")
     options = parser.parse_args(arguments)
 
     start = {"shipped": str(SHIPPED_WEIGHTS), "nothing": None}.get(options.start, options.start)
     rate = (0.0005 if start else 0.0025) if options.rate is None else options.rate
-    if min(options.steps, options.batch, options.width, options.layers, options.every, rate) <= 0:
-        parser.error("--steps, --batch, --rate, --width, --layers and --every must be positive.")
+    if min(options.steps, options.batch, options.uses, options.width, options.layers, options.every, rate) <= 0:
+        parser.error("--steps, --batch, --uses, --rate, --width, --layers and --every must be positive.")
     if options.width % HEADS:
         parser.error(f"--width must be a multiple of {HEADS}.")
     if not find_spec("torch"):
@@ -35,9 +37,11 @@ def main(arguments: list[str] | None = None) -> None:
 
     from mathmo_tpsr.train.loop import Recipe, Trainer
 
-    recipe = Recipe(start, options.width, options.layers, options.steps, options.batch, rate, options.seed)
+    recipe = Recipe(
+        start, options.width, options.layers, options.steps, options.batch, rate, options.seed, options.uses
+    )
     try:
-        trainer = Trainer(options.folder, recipe)
+        trainer = Trainer(options.folder, recipe, options.compile)
     except (OSError, ValueError) as error:
         parser.error(str(error))
     for step, loss in trainer.run(options.every, options.workers):

@@ -12,6 +12,8 @@ from mathmo_tpsr.features import POINT_FEATURES, VARIABLE_FEATURES
 from mathmo_tpsr.tokens import MAX_TOKENS, MAX_VARIABLES, NAMES, PAD, START, Array
 from mathmo_tpsr.transformer import ATTENTION_SCALE, HEADS, NORM_EPSILON, count_layers
 
+Layer = dict[str, Tensor]  # One layer's matrices, by the last part of their names.
+
 
 def random_weights(width: int, layers: int, rng: np.random.Generator) -> dict[str, Array]:
     """A new network's matrices, by the names of the weights format. Each block starts near the identity."""
@@ -33,29 +35,29 @@ def random_weights(width: int, layers: int, rng: np.random.Generator) -> dict[st
 
 
 class Network(nn.Module):
-    def __init__(self, weights: dict[str, Array]) -> None:
+    def __init__(self, weights: dict[str, Array], compiled: bool = False) -> None:
         super().__init__()
         self.layers = count_layers(weights)
         self.matrices = nn.ParameterList(nn.Parameter(torch.tensor(matrix)) for matrix in weights.values())
         self.named = dict(zip(weights, self.matrices, strict=True))
+        # Layers share their compiled code, which is far quicker to build than the whole network's.
+        self.encode = torch.compile(_encoder_layer, dynamic=False) if compiled else _encoder_layer
+        self.decode = torch.compile(_decoder_layer, dynamic=False) if compiled else _decoder_layer
 
     def forward(self, points: Tensor, variables: Tensor, tokens: Tensor) -> Tensor:
         """The logits of each token, given those before it."""
         memory = torch.cat([self._embed("v", variables) + self.named["vid"], self._embed("p", points)], dim=1)
-        for layer in (f"e{index}" for index in range(self.layers)):
-            memory = self._feed_forward(layer, self._self_attention(layer, memory, causal=False))
+        for index in range(self.layers):
+            memory = self.encode(self._layer(f"e{index}."), memory)
         memory = _normalise(memory)
         earlier = functional.pad(tokens[:, :-1], (1, 0), value=START)
         states = functional.embedding(earlier, self.named["tok"]) + self.named["pos"][: tokens.shape[1]]
-        for layer in (f"d{index}" for index in range(self.layers)):
-            states = self._self_attention(layer, states, causal=True)
-            keys, values = self._linear(f"{layer}.kv", memory).chunk(2, dim=-1)
-            attended = _attend(self._linear(f"{layer}.q", _normalise(states)), keys, values, causal=False)
-            states = self._feed_forward(layer, states + self._linear(f"{layer}.o2", attended))
+        for index in range(self.layers):
+            states = self.decode(self._layer(f"d{index}."), states, memory)
         return self._linear("out", _normalise(states))
 
     def loss(self, points: Tensor, variables: Tensor, tokens: Tensor) -> Tensor:
-        logits = self(points, variables, tokens).float()
+        logits = self(points.float(), variables.float(), tokens).float()
         return functional.cross_entropy(logits.flatten(0, 1), tokens.flatten(), ignore_index=PAD)
 
     def weights(self) -> dict[str, Array]:
@@ -78,12 +80,28 @@ class Network(nn.Module):
     def _embed(self, kind: str, features: Tensor) -> Tensor:
         return self._linear(f"{kind}2", (self._linear(f"{kind}1", features) + self.named[f"{kind}b"]).relu())
 
-    def _self_attention(self, layer: str, states: Tensor, causal: bool) -> Tensor:
-        queries, keys, values = self._linear(f"{layer}.qkv", _normalise(states)).chunk(3, dim=-1)
-        return states + self._linear(f"{layer}.o", _attend(queries, keys, values, causal))
+    def _layer(self, prefix: str) -> Layer:
+        return {name.removeprefix(prefix): matrix for name, matrix in self.named.items() if name.startswith(prefix)}
 
-    def _feed_forward(self, layer: str, states: Tensor) -> Tensor:
-        return states + self._linear(f"{layer}.b", self._linear(f"{layer}.a", _normalise(states)).relu().square())
+
+def _encoder_layer(layer: Layer, states: Tensor) -> Tensor:
+    return _feed_forward(layer, _self_attention(layer, states, causal=False))
+
+
+def _decoder_layer(layer: Layer, states: Tensor, memory: Tensor) -> Tensor:
+    states = _self_attention(layer, states, causal=True)
+    keys, values = functional.linear(memory, layer["kv"]).chunk(2, dim=-1)
+    attended = _attend(functional.linear(_normalise(states), layer["q"]), keys, values, causal=False)
+    return _feed_forward(layer, states + functional.linear(attended, layer["o2"]))
+
+
+def _self_attention(layer: Layer, states: Tensor, causal: bool) -> Tensor:
+    queries, keys, values = functional.linear(_normalise(states), layer["qkv"]).chunk(3, dim=-1)
+    return states + functional.linear(_attend(queries, keys, values, causal), layer["o"])
+
+
+def _feed_forward(layer: Layer, states: Tensor) -> Tensor:
+    return states + functional.linear(functional.linear(_normalise(states), layer["a"]).relu().square(), layer["b"])
 
 
 def _normalise(states: Tensor) -> Tensor:

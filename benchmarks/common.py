@@ -1,6 +1,7 @@
-"""What the benchmarks of routing, scheduling and the host share."""
+"""What the benchmarks share."""
 
 import argparse
+import contextlib
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -10,10 +11,11 @@ from typing import Any
 import numpy as np
 
 import mathmo
+from mathmo.experiments.results import markdown_table
 
 
 def search(problem: mathmo.Problem | str, **options: Any) -> mathmo.Run:
-    return mathmo.search(problem, out=Path(tempfile.mkdtemp(), "run"), progress=False, **options)
+    return mathmo.search(problem, out=Path(tempfile.mkdtemp(dir="."), "run"), progress=False, **options)
 
 
 def cpu_seconds(work: Callable[..., Any], *arguments: Any, **keywords: Any) -> tuple[Any, float]:
@@ -34,14 +36,13 @@ def quickest(
 
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in [heading, ["---"] * len(heading), *rows]:
-        print("|", " | ".join(map(str, row)), "|")
-    print(flush=True)
+    print(markdown_table(heading, rows), end="\n\n", flush=True)
 
 
 def main(*parts: Callable[[], None]) -> None:
     by_name = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser()
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(by_name)} (default: all)")
-    for name in parser.parse_args().parts or by_name:
-        by_name[name]()
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for name in parser.parse_args().parts or by_name:
+            by_name[name]()

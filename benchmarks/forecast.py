@@ -19,6 +19,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import common
 import numpy as np
 import pandas as pd
 from scipy.integrate import solve_ivp
@@ -169,16 +170,15 @@ def accuracy(options: argparse.Namespace) -> list[Row]:
     groups |= {"Tuned on": results[results["tuned on"]], "Kept out": results[~results["tuned on"]], "All": results}
     print(f"Ratios of test error, as geometric means over {options.cuts} cut dates. Best means on validation.")
     print(f"Each run has {options.iterations} iterations and no symbolic regression.\n")
-    print("| Series | Tuned on | Best / SINDy | Best / AutoARIMA | Recommended / AutoARIMA | Coverage of 80% |")
-    print("| --- " * 6 + "|")
+    heading = ["Series", "Tuned on", "Best / SINDy", "Best / AutoARIMA", "Recommended / AutoARIMA", "Coverage of 80%"]
+    rows = []
     pairs = [("most accurate", "SINDy"), ("most accurate", "AutoARIMA"), ("recommended", "AutoARIMA")]
     for name, group in groups.items():
         if len(group):
             ratios = [gmean(group[ours] / group[theirs]) for ours, theirs in pairs]
             tuned = "" if name not in CASES else "yes" if CASES[name].tuned_on else "no"
-            cells = [name, tuned, *(f"{ratio:.2f}" for ratio in ratios), f"{group['coverage'].mean():.0%}"]
-            print(f"| {' | '.join(cells)} |")
-    print()
+            rows.append([name, tuned, *(f"{ratio:.2f}" for ratio in ratios), f"{group['coverage'].mean():.0%}"])
+    common.table(heading, rows)
     return [
         (
             f"Most accurate model's error over {rival}",
@@ -292,9 +292,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         rows = [row for part in options.parts or PARTS for row in PARTS[part](options)]
-    print("| What | Target | Measured | Met |\n| --- | --- | --- | --- |")
-    for *cells, met in rows:
-        print(f"| {' | '.join(cells)} | {'not run' if met is None else 'yes' if met else 'no'} |")
+    verdicts = {None: "not run", True: "yes", False: "no"}
+    common.table(["What", "Target", "Measured", "Met"], ([*cells, verdicts[met]] for *cells, met in rows))
 
 
 if __name__ == "__main__":

@@ -13,10 +13,12 @@ from pathlib import Path
 import numpy as np
 import psutil
 from common import main, search, table
+from fixtures import Scripted, toys
 
 import mathmo
-from mathmo.evaluation import runner_for
+from mathmo.evaluation import terms_for
 from mathmo.registry import Registry
+from mathmo.runner.runner import Runner
 from mathmo.settings import Settings
 from mathmo.trial import Evaluation
 
@@ -44,7 +46,7 @@ def measurement() -> None:
     imports = "import numba, scipy.sparse, highspy, pyomo.environ, ortools.sat.python.cp_model"
     fresh = command_seconds(sys.executable, "-c", f"{imports}, ortools.constraint_solver.pywrapcp")
     rows = []
-    with runner_for(problem, registry, Settings.given()) as runner:
+    with Runner(terms_for(problem, registry, Settings.given())) as runner:
         for program in programs.values():
             with runner.load(program, None, timed=False):  # type: ignore[arg-type]
                 pass
@@ -87,10 +89,6 @@ def report() -> None:
 
 def llm() -> None:
     """Against the tests' scripted server, so this measures the plumbing and says nothing of any model."""
-    sys.path.insert(0, str(Path(__file__).parents[1] / "tests/support"))
-    import toys
-    from scripted import Scripted
-
     with Scripted(delay=(delay := 0.5)) as server:
         start = time.perf_counter()
         search(dataclasses.replace(toys.guessing(), families=()), llm="scripted", base_url=server.url)

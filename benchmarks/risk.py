@@ -18,6 +18,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import common
 import numpy as np
 import pandas as pd
 import psutil
@@ -99,9 +100,7 @@ def flaml(job: Task, seconds: float) -> tuple[np.ndarray, float]:
 
 
 def print_table(rows: list[dict[str, str]]) -> None:
-    for cells in [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)]:
-        print(f"| {' | '.join(cells)} |")
-    print(flush=True)
+    common.table(list(rows[0]), (list(row.values()) for row in rows))
 
 
 def accuracy(tables: list[str], folder: Path, seconds: float) -> list[tuple[str, str, str]]:

@@ -22,6 +22,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import common
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -370,9 +371,10 @@ def main() -> None:
         for name in (name for part in options.parts for name in groups.get(part, [part])):
             parts[name](bench)
     if rows := list(target_rows(bench.results)):
-        print("\n### Targets\n\n| What | Ours | Operon | Target | Met |\n| --- | --- | --- | --- | --- |")
-        for *cells, met in rows:
-            print(f"| {' | '.join(cells)} | {'yes' if met else 'no'} |")
+        print("\n### Targets\n")
+        common.table(
+            ["What", "Ours", "Operon", "Target", "Met"], ([*row, "yes" if met else "no"] for *row, met in rows)
+        )
 
 
 if __name__ == "__main__":

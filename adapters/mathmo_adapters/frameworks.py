@@ -3,8 +3,8 @@
 from mathmo import Framework
 
 CONSTRAINT_PROGRAMMING = Framework(
-    "constraint programming", "State the constraints and let CP-SAT propagate, learn clauses and branch."
+    "constraint programming", "State the constraints and let CP-SAT propagate, learn clauses and branch.", slow=True
 )
 INTEGER_PROGRAMMING = Framework(
-    "integer programming", "A linear model with integer variables, solved by branch and cut."
+    "integer programming", "A linear model with integer variables, solved by branch and cut.", slow=True
 )

@@ -9,13 +9,15 @@ from typing import Any
 import mathmo
 
 
-def adapter(name: str, summary: str, module: str, options: Sequence[mathmo.Option] = ()) -> mathmo.Adapter:
+def adapter(
+    name: str, summary: str, module: str, options: Sequence[mathmo.Option] = (), in_paper: bool = False
+) -> mathmo.Adapter:
     """A problem that `build` in this module of the package makes."""
 
     def build(*files: Any, **given: Any) -> mathmo.Problem:
         return import_module(f"mathmo_adapters.{module}").build(*files, **given)
 
-    return mathmo.Adapter(name, summary, build, options)
+    return mathmo.Adapter(name, summary, build, options, in_paper)
 
 
 class Bundled:
@@ -40,3 +42,8 @@ class Bundled:
     @mathmo.hookimpl
     def mathmo_baselines(self, problem: mathmo.Problem) -> list[mathmo.Program]:
         return self._load("families").baselines(problem) if problem.kind.name == self.name else []
+
+    @mathmo.hookimpl
+    def mathmo_peers(self, problem: mathmo.Problem) -> list[mathmo.Program]:
+        peers = getattr(self._load("families"), "peers", None) if problem.kind.name == self.name else None
+        return peers(problem) if peers else []

@@ -6,6 +6,7 @@ from .checks import checks_for as checks_for
 from .errors import Infeasible as Infeasible
 from .errors import InputError as InputError
 from .errors import Stopped as Stopped
+from .experiments.grid import bench as bench
 from .family import Choice as Choice
 from .family import Family as Family
 from .family import Range as Range
@@ -30,6 +31,7 @@ from .registry import problems as problems
 from .run import Run as Run
 from .run import open_run as open_run
 from .scaffold import new_plugin as new_plugin
+from .source import with_fitted as with_fitted
 from .structure import Equation as Equation
 from .structure import Layer as Layer
 from .structure import Picture as Picture

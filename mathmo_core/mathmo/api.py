@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import os
 import platform
+import shlex
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
@@ -12,13 +13,13 @@ from urllib.parse import urlsplit
 
 from mathmo.algorithm.strategies import STRATEGIES
 from mathmo.errors import InputError, unknown
-from mathmo.evaluation import judged, measure, runner_for
+from mathmo.evaluation import judged, machines_for, measure
 from mathmo.operators.judge import StructureJudge
 from mathmo.problem import Problem
 from mathmo.program import Program
 from mathmo.registry import Recipe, Registry
 from mathmo.run import Run
-from mathmo.session import check_searchable, session
+from mathmo.session import check_searchable, resumable, session
 from mathmo.settings import Settings
 from mathmo.store import Header, ProblemRecord, Store, slug
 from mathmo.trial import Trial
@@ -35,12 +36,12 @@ def search(
     and the adapter's own options.
     """
     registry = Registry()
-    problem, recipe, settings = _understand(problem, files, options, registry)
+    problem, recipe, settings = understand(problem, files, options, registry)
     check_searchable(problem, settings, registry)
-    store = Store.create(out, Header(ProblemRecord.of(problem), recipe, settings, _versions(problem)))
+    store = Store.create(out, header_for(problem, recipe, settings))
     run = Run(store)
     try:
-        with store.writing(), session(run, problem, settings, registry, progress) as work:
+        with store.writing(), _resumable(store), session(run, problem, settings, registry, progress) as work:
             work.complete()
     except InputError:
         if not run.trials and not run.usage.tokens:  # so that the corrected command can use the same folder
@@ -86,9 +87,9 @@ def add(folder: str | Path, program: Program | str | Path, problem: Problem | No
 def evaluate(problem: Problem | str | Path, *files: Any, program: Program | str | Path, **options: Any) -> Trial:
     """Score one program on the search instances, on the same terms as a run. Nothing is stored."""
     program, registry = _own(program), Registry()
-    problem, _, settings = _understand(problem, files, options, registry)
-    with runner_for(problem, registry, settings) as runner:
-        evaluation = measure(program, problem, problem.search, runner)
+    problem, _, settings = understand(problem, files, options, registry)
+    with machines_for(problem, registry, settings) as machines:
+        evaluation = measure(program, problem, problem.search, machines)
     if all(StructureJudge.can_score(objective) for objective in problem.kind.objectives if objective.criterion):
         evaluation = judged(evaluation, program, problem.kind, StructureJudge())
     return Trial(slug(program.name), 0, program, evaluation.result)
@@ -98,7 +99,7 @@ def _own(program: Program | str | Path) -> Program:
     return dataclasses.replace(program, origin="user") if isinstance(program, Program) else Program.from_file(program)
 
 
-def _understand(
+def understand(
     problem: Problem | str | Path, files: tuple[Any, ...], options: dict[str, Any], registry: Registry
 ) -> tuple[Problem, Recipe | None, Settings]:
     settings = Settings.given(**{name: options[name] for name in options if name in Settings.model_fields})
@@ -142,7 +143,7 @@ def _reopened(folder: str | Path, problem: Problem | None, registry: Registry) -
         if recipe is None:
             raise InputError("This run's problem was defined in Python. Go on with mathmo.resume(folder, problem).")
         problem = registry.problem(recipe.name, recipe.files, recipe.options)
-    with store.writing():
+    with store.writing(), _resumable(store):
         run = Run(store)
         if ProblemRecord.of(problem).identity != run.problem.identity:
             raise InputError(f"The data or objectives have changed since {folder} was started. Start a new run.")
@@ -153,12 +154,17 @@ def _changed(run: Run, problem: Problem, changes: dict[str, Any], budget: dict[s
     changes = {name: value for name, value in changes.items() if value is not None}
     if changes.get("llm", run.header.settings.llm) != run.header.settings.llm:
         raise InputError("A run keeps the LLM that it began with, so that its scores stay comparable. Start a new run.")
-    return _checked(Settings.given(**run.header.settings.model_dump() | changes | budget), problem)
+    stored = run.header.settings.model_dump(exclude={"jobs"} if "scheduler" in changes else None)
+    return _checked(Settings.given(**stored | changes | budget), problem)
 
 
-def _versions(problem: Problem) -> dict[str, str]:
+def _resumable(store: Store) -> contextlib.AbstractContextManager[None]:
+    return resumable(f"mathmo resume {shlex.quote(str(store.folder))}")
+
+
+def header_for(problem: Problem, recipe: Recipe | None, settings: Settings) -> Header:
     versions = {"python": platform.python_version()}
     for package in ["mathmo", *sorted(problem.allowed)]:
         with contextlib.suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version({"sklearn": "scikit-learn"}.get(package, package))
-    return versions
+    return Header(ProblemRecord.of(problem), recipe, settings, versions)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mathmo.evaluation import checked, measure, runner_for, score
+from mathmo.evaluation import checked, machines_for, measure, score
 from mathmo.objective import SECONDS
 from mathmo.problem import Outcome, Problem
 from mathmo.program import Program
@@ -32,9 +32,9 @@ class Subject:
     def tried(self) -> list[tuple[Program, Evaluation]]:
         problem, registry = self.problem, self.registry
         firsts = (family.first() for family in registry.families(problem))
-        with runner_for(problem, registry, Settings.given()) as runner:
+        with machines_for(problem, registry, Settings.given()) as machines:
             programs = [*filter(None, firsts), *registry.baselines(problem)]
-            return [(program, measure(program, problem, problem.search, runner)) for program in programs]
+            return [(program, measure(program, problem, problem.search, machines)) for program in programs]
 
     @property
     def example(self) -> Evaluation | None:

@@ -56,6 +56,13 @@ def variables(expression: Expression) -> list[str]:
     return list(dict.fromkeys(node[1] for node in _nodes(expression) if _is(node, "var")))
 
 
+def renamed(expression: Expression, name_for: Callable[[str], str]) -> Expression:
+    """With each variable under another name."""
+    return _fold(
+        expression, lambda value: value, lambda name: ["var", name_for(name)], lambda *node: [node[0], *node[1]]
+    )
+
+
 def evaluate(expression: Expression, columns: Mapping[str, ArrayLike]) -> NDArray[np.float64]:
     """One value for each row of the named columns; NaN or infinite, without a warning, where it is undefined."""
     used = variables(expression)

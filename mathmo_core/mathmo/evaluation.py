@@ -1,60 +1,73 @@
 """Scores a program: the runner gets its answers, and the host checks, measures and times them."""
 
+import contextlib
 import dataclasses
 import math
 import time
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from mathmo import wire
-from mathmo.errors import Infeasible
+from mathmo.errors import Infeasible, InputError
 from mathmo.objective import SECONDS
 from mathmo.operators.roles import Judge
 from mathmo.problem import Instance, Kind, Outcome, Problem
 from mathmo.program import Program
 from mathmo.registry import Registry
+from mathmo.runner.machines import Machines, Order, Terms
 from mathmo.runner.process import Failure
-from mathmo.runner.runner import Answer, Loaded, Runner
+from mathmo.runner.runner import Runner
 from mathmo.settings import Settings
 from mathmo.trial import Evaluation, Result, Scores
 
-# Fast programs are timed again, up to this many times an instance and about this many times a split.
-FAST_SECONDS, MOST_TIMINGS, TIMINGS_A_SPLIT = 0.01, 5, 20
 
-
-def runner_for(problem: Problem, registry: Registry, settings: Settings) -> Runner:
-    """A runner that trusts the problem's installed families and baselines, and nothing else."""
+def terms_for(problem: Problem, registry: Registry, settings: Settings) -> Terms:
+    """The problem's installed families and baselines are trusted, and nothing else."""
     programs = [Program("", family.source) for family in registry.families(problem)] + registry.baselines(problem)
-    trusted = [program.digest for program in programs]
-    return Runner(problem.allowed, trusted, settings.timeout, settings.memory, settings.unconfined)
+    trusted = frozenset(program.digest for program in programs)
+    return Terms(sorted(problem.allowed), trusted, settings.timeout, settings.memory, settings.unconfined)
+
+
+def machines_for(problem: Problem, registry: Registry, settings: Settings) -> Machines:
+    terms = terms_for(problem, registry, settings)
+    if settings.scheduler is None:
+        return Runner(terms)
+    if not find_spec("distributed"):
+        raise InputError("--scheduler needs Dask. Install mathmo with its extra: pip install '.[cluster]'")
+    from mathmo.cluster.client import Cluster
+
+    return Cluster(terms, settings.scheduler, filter(None, [*problem.search, *problem.test, problem.stand_in]))
 
 
 def measure(
-    program: Program, problem: Problem, instances: Sequence[Instance], runner: Runner, searched: Scores | None = None
+    program: Program,
+    problem: Problem,
+    instances: Sequence[Instance],
+    machines: Machines,
+    searched: Scores | None = None,
+    on_timekeeper: bool = False,
 ) -> Evaluation:
     """Everything but the subjective scores. For the sealed test, `searched` holds the model's search scores."""
     start, kind = time.perf_counter(), problem.kind
-    timed = SECONDS in kind.objectives
-    timings = min(MOST_TIMINGS, math.ceil(TIMINGS_A_SPLIT / len(instances))) if timed else 1
-    outputs, fitted, seconds, proved = [], [], [], []
+    order = Order(program, instances, problem.stand_in, timed=SECONDS in kind.objectives)
+    answers, outputs = [], []
     try:
-        with runner.load(program, problem.stand_in, timed) as loaded:
-            for instance in instances:
-                answer = loaded.run(instance)
+        with contextlib.closing(machines.answers(order, on_timekeeper and order.timed)) as arriving:
+            for instance, answer in zip(instances, arriving, strict=True):
                 outputs.append(checked(kind.check, instance, answer.output))
-                fitted.append(answer.fitted)
-                seconds.append(_least_seconds(loaded, instance, answer, timings))
-                proved.append(answer.proved)
-        outcome = Outcome(instances, outputs, fitted, searched)
-        scores = checked(score, kind, outcome, seconds)
+                answers.append(answer)
+        outcome = Outcome(instances, outputs, [answer.fitted for answer in answers], searched)
+        scores = checked(score, kind, outcome, [answer.seconds for answer in answers])
         structure = checked(kind.describe, outcome)
         pictures = checked(kind.pictures, dataclasses.replace(outcome, searched=searched or scores))
     except Failure as failure:
         return Evaluation(Result(failure.status, str(failure), failure.cause, wall_seconds=time.perf_counter() - start))
-    result = Result("ok", "", "", scores, structure, proved, loaded.setup_seconds, time.perf_counter() - start)
-    return Evaluation(result, outputs, fitted, pictures)
+    proved, seconds = [answer.proved for answer in answers], time.perf_counter() - start
+    result = Result("ok", "", "", scores, structure, proved, answer.setup_seconds, seconds, answer.worker)
+    return Evaluation(result, outputs, outcome.fitted, pictures)
 
 
 def judged(evaluation: Evaluation, program: Program, kind: Kind, judge: Judge) -> Evaluation:
@@ -78,15 +91,6 @@ def checked(step: Callable[..., Any], *arguments: Any) -> Any:
         raise Failure("infeasible", "the output breaks the contract", str(error)) from None
     except Exception as error:
         raise Failure("infeasible", f"scoring the output raised {type(error).__name__}", str(error)[:500]) from None
-
-
-def _least_seconds(loaded: Loaded, instance: Instance, first: Answer, timings: int) -> float:
-    """The best time among runs that gave the scored answer, so a quick bad answer cannot lend its time."""
-    if first.seconds > FAST_SECONDS:
-        return first.seconds
-    repeats = (loaded.run(instance) for _ in range(timings - 1))
-    same = (again for again in repeats if wire.encode(again.output) == wire.encode(first.output))
-    return min(answer.seconds for answer in [first, *same])
 
 
 def score(kind: Kind, outcome: Outcome, seconds: list[float]) -> Scores:

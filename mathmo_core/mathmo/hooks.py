@@ -35,6 +35,8 @@ class Adapter:
     summary: str
     build: Callable[..., Problem]
     options: Sequence[Option] = ()
+    in_paper: bool = False
+    """Whether `mathmo bench` takes it when no problem is named."""
 
 
 @hookspec
@@ -60,3 +62,8 @@ def mathmo_families(problem: Problem) -> Sequence[Family] | None:
 @hookspec
 def mathmo_baselines(problem: Problem) -> Sequence[Program] | None:
     """The standard methods that this problem's models are shown beside."""
+
+
+@hookspec
+def mathmo_peers(problem: Problem) -> Sequence[Program] | None:
+    """Further baselines for `mathmo bench` alone, which may be slow or need packages that are not installed."""

@@ -1,10 +1,13 @@
 """Pareto maths. Points are rows, and smaller is better in every column."""
 
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 
+import moocore
 import numpy as np
 
 from mathmo.objective import Objective
+from mathmo.trial import Trial
 
 REFERENCE = 1.1
 SMALLEST_GAP = 2e-4
@@ -13,32 +16,35 @@ SMALLEST_GAP = 2e-4
 
 def costs(objectives: Sequence[Objective], scores: Sequence[Mapping[str, float]]) -> np.ndarray:
     """Scores in natural units as points."""
-    rows = [[objective.sign * each[objective.name] for objective in objectives] for each in scores]
-    return np.array(rows, dtype=float).reshape(len(scores), len(objectives))
+    columns = [each.sign * np.fromiter(map(itemgetter(each.name), scores), float, len(scores)) for each in objectives]
+    return np.column_stack(columns)
 
 
 def non_dominated(points: np.ndarray) -> np.ndarray:
     """Which points no other is as good as in every column and better than in one."""
-    keep = np.ones(len(points), dtype=bool)
-    for index in np.lexsort(points.T):
-        if keep[index]:
-            keep &= (points < points[index]).any(axis=1) | (points == points[index]).all(axis=1)
-    return keep
+    return moocore.is_nondominated(points, keep_weakly=True) if len(points) else np.ones(0, dtype=bool)
+
+
+def front(objectives: Sequence[Objective], trials: Sequence[Trial]) -> list[Trial]:
+    """The non-dominated among `trials`, from the best on the first objective. Of exact ties, the earliest stands."""
+    working = [trial for trial in trials if trial.ok]
+    points = costs(objectives, [trial.scores for trial in working])
+    best = np.flatnonzero(non_dominated(points))
+    earliest = {tuple(points[index].tolist()): working[index] for index in best[::-1]}
+    return [earliest[point] for point in sorted(earliest)]
 
 
 def hypervolume(points: np.ndarray) -> float:
     """Equation 5, for points on the unit scale."""
-    from pymoo.indicators.hv import HV  # slow to import, and reading a run does not need it
-
-    return float(HV(ref_point=np.full(points.shape[1], REFERENCE))(points)) if len(points) else 0.0
+    return float(moocore.hypervolume(points, ref=REFERENCE)) if len(points) else 0.0
 
 
 def improvements(points: np.ndarray, front: np.ndarray) -> np.ndarray:
     """The hypervolume that each point alone would add to `front`."""
-    before = hypervolume(front)
-    return np.array(
-        [0.0 if shortfall(point, front) >= 0 else hypervolume(np.vstack([front, point])) - before for point in points]
-    )
+    gains, escaping = np.zeros(len(points)), np.all(np.any(points[:, None] < front, axis=2), axis=1)
+    for index in np.flatnonzero(escaping & (points < REFERENCE).all(axis=1)):
+        gains[index] = np.prod(REFERENCE - points[index]) - hypervolume(np.maximum(front, points[index]))
+    return gains
 
 
 def shortfall(point: np.ndarray, front: np.ndarray) -> float:

@@ -5,6 +5,7 @@ import json
 import tokenize
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -20,6 +21,8 @@ class Framework:
 
     name: str
     description: str = ""
+    slow: bool = False
+    """Whether its trials take several times as long as others, so that it should not be among the first."""
 
 
 @dataclass(frozen=True)
@@ -61,10 +64,15 @@ class Program:
     @property
     def digest(self) -> str:
         """Names the source alone, which all settings of a family share."""
-        return hashlib.sha256(self.source.encode(errors="replace")).hexdigest()[:24]
+        return _digest(self.source)
 
-    @property
+    @cached_property
     def identity(self) -> str:
         """Equal for programs that are the same model. Another seed does not make another model."""
         settings = {name: value for name, value in self.settings.items() if name != "seed"}
         return self.digest + json.dumps(settings, sort_keys=True)
+
+
+@lru_cache(maxsize=256)
+def _digest(source: str) -> str:
+    return hashlib.sha256(source.encode(errors="replace")).hexdigest()[:24]

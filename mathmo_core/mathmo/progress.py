@@ -58,6 +58,8 @@ class Progress:
         self._refresh()
 
     def _refresh(self) -> None:
+        if self._display.disable:
+            return
         run, settings = self._run, self._run.header.settings
         done = f"{run.iterations} of {settings.iterations}" if settings.iterations else run.iterations
         clock = f", {run.elapsed:.0f} of {settings.time:.0f} s" if settings.time else ""

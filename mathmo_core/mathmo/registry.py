@@ -108,6 +108,9 @@ class Registry:
         offered = [*problem.baselines, *_flat(self._manager.hook.mathmo_baselines(problem=problem))]
         return [program for program in offered if program.dependencies <= problem.allowed]
 
+    def peers(self, problem: Problem) -> list[Program]:
+        return _flat(self._manager.hook.mathmo_peers(problem=problem))
+
 
 def problems() -> list[Adapter]:
     """The problems that can be run by name."""

@@ -38,7 +38,7 @@ class Run:
     def __init__(self, store: Store) -> None:
         self.store, self.folder, self.header = store, store.folder, store.header()
         self.problem, self.objectives = self.header.problem, self.header.problem.objectives
-        stored, self._damaged = store.trials({objective.name for objective in self.objectives})
+        stored, self.damaged = store.trials({objective.name for objective in self.objectives})
         self._stored = {trial.id: trial for trial in stored}
         self._subjective = next((objective.name for objective in self.objectives if objective.criterion), "")
         self._derive()
@@ -62,7 +62,7 @@ class Run:
 
     @property
     def elapsed(self) -> float:
-        return max((trial.elapsed for trial in self.trials), default=0.0)
+        return self.trials[-1].elapsed if self.trials else 0.0
 
     @property
     def baselines(self) -> list[Trial]:
@@ -153,7 +153,7 @@ class Run:
             *(["No model keeps within the bounds, so the nearest is recommended."] if broken else []),
             *(["The run has not finished, so its front may change."] if not self.header.finished else []),
             *(f"{name} failed the sealed test ({test.status}): {test.cause}." for name, test in failed_tests),
-            *(f"{file} is damaged and is left out." for file in self._damaged),
+            *(f"{file} is damaged and is left out." for file in self.damaged),
         ]
 
     def as_json(self) -> dict[str, Any]:
@@ -254,8 +254,12 @@ class Run:
 
     def record(self, trial: Trial, split: Split, evaluation: Evaluation) -> None:
         self.store.save(trial, split, evaluation)
+        newest = trial.id not in self._stored and (not self.trials or trial.elapsed > self.trials[-1].elapsed)
         self._stored[trial.id] = trial
-        self._derive()
+        if newest:  # so that a trial costs no more late in a long run
+            self.trials, self.front = [*self.trials, trial], pareto.front(self.objectives, [*self.front, trial])
+        else:
+            self._derive()
 
     def _derive(self) -> None:
         """Blend the user's preferences into the subjective scores, and find the front."""
@@ -265,10 +269,7 @@ class Run:
             for trial_id, value in blend(judged, choices).items():
                 trials[trial_id] = trials[trial_id].with_score(name, value)
         self.trials = sorted(trials.values(), key=lambda trial: (trial.elapsed, trial.id))
-        working = [trial for trial in self.trials if trial.ok]
-        costs = pareto.costs(self.objectives, [trial.scores for trial in working])
-        distinct, earliest = np.unique(costs, axis=0, return_index=True)  # of exact ties, the earliest stands
-        self.front = [working[index] for index in earliest[pareto.non_dominated(distinct)]]
+        self.front = pareto.front(self.objectives, self.trials)
 
     def revise(self, warnings: Iterable[str] = (), **changes: Any) -> None:
         kept = list(dict.fromkeys([*self.header.warnings, *warnings]))

@@ -1,16 +1,16 @@
 """Sets a run's operators up, and takes it through its stages."""
 
 import contextlib
-import shlex
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from typing import TYPE_CHECKING
 
+from mathmo.algorithm import retiming
 from mathmo.algorithm.loop import bilevel_search
 from mathmo.algorithm.search import Search
 from mathmo.algorithm.study import Study
 from mathmo.errors import InputError, Stopped
-from mathmo.evaluation import runner_for
+from mathmo.evaluation import machines_for
 from mathmo.operators.judge import StructureJudge
 from mathmo.operators.proposer import FamilyProposer
 from mathmo.operators.surrogate import Regression
@@ -19,6 +19,7 @@ from mathmo.program import Program
 from mathmo.progress import Progress
 from mathmo.registry import Registry
 from mathmo.run import Run
+from mathmo.runner.machines import Machines
 from mathmo.settings import LLM_ITERATIONS, Settings
 from mathmo.trial import Trial
 
@@ -44,27 +45,39 @@ class Session:
 
     def complete(self) -> None:
         """Baselines, then the searches, then the sealed test: whatever of them is still to do."""
-        study, problem, settings = self.study, self.study.problem, self.study.settings
+        study, settings = self.study, self.study.settings
         self.run.revise(finished=False)
         if self.llm:
             self.progress.stage(f"Asking {settings.llm} at {settings.base_url} for frameworks")
             self.llm.prepare()  # first, so that a wrong key or model fails at once
-        scored = {trial.program.name for trial in self.run.baselines}
-        if due := [program for program in self.registry.baselines(problem) if program.name not in scored]:
-            with self._stage("Baselines", settings.jobs) as pool:
+        if due := self.baselines_due():
+            with self._stage("Baselines", settings.at_once) as pool:
                 list(pool.map(lambda program: study.record(program, 0, study.score(program)), due))
-        if settings.families and (families := self.registry.families(problem)):
-            kind = problem.kind
+        for name, search in self.searches().items():
+            if search.has_room(0):
+                with self._stage(name, search.budget.in_flight) as pool:
+                    bilevel_search(search, pool)
+        self.run.revise(self.llm.surrogate.warnings if self.llm else [])
+        self._test()
+        self.run.revise(study.machines.warnings, finished=True)
+        self.run.report()
+
+    def baselines_due(self) -> list[Program]:
+        scored = {trial.program.name for trial in self.run.baselines}
+        return [program for program in self.registry.baselines(self.study.problem) if program.name not in scored]
+
+    def searches(self) -> dict[str, Search]:
+        """The families', and then the LLM's."""
+        study, kind, settings, searches = self.study, self.study.problem.kind, self.study.settings, {}
+        if settings.families and (families := self.registry.families(study.problem)):
             paid_for = self.llm and any(objective.criterion for objective in kind.objectives)  # an LLM judges each one
             budget = settings.family_budget(*(LLM_ITERATIONS, None) if paid_for else (kind.iterations, kind.seconds))
-            self._search("Searching", Search(study, FamilyProposer(families), Regression(families), budget))
-        if self.llm:
-            search = Search(study, self.llm.proposer, self.llm.surrogate, settings.llm_budget())
-            self._search(f"Searching with {settings.llm}", search)
-            self.run.revise(self.llm.surrogate.warnings)
-        self._test()
-        self.run.revise(finished=True)
-        self.run.report()
+            searches["Searching"] = Search(study, FamilyProposer(families), Regression(families), budget)
+        if llm := self.llm:
+            searches[f"Searching with {settings.llm}"] = Search(
+                study, llm.proposer, llm.surrogate, settings.llm_budget()
+            )
+        return searches
 
     def add(self, program: Program) -> Trial:
         for trial in self.run.trials:
@@ -79,52 +92,43 @@ class Session:
         self.run.report()
         return self.run[trial.id]
 
-    def _search(self, name: str, search: Search) -> None:
-        if search.has_room(0):
-            with self._stage(name, search.budget.in_flight) as pool:
-                bilevel_search(search, pool)
-
     def _test(self) -> None:
+        if retiming.is_due(self.study):
+            with self._stage("Timing the front again on one worker", self.study.settings.at_once) as pool:
+                retiming.retime(self.study, pool)
         chosen = [*self.run.front, *self.run.picks.values(), *self.run.baselines]
         due = {trial.id: trial.search.wall_seconds for trial in chosen if trial.ok and not trial.test}
         if due and self.study.problem.test:
-            with self._stage("Sealed test", self.study.settings.jobs) as pool:
+            with self._stage("Sealed test", self.study.settings.at_once) as pool:
                 list(pool.map(self.study.test, sorted(due, key=due.__getitem__, reverse=True)))
 
-    @contextlib.contextmanager
-    def _stage(self, name: str, threads: int) -> Iterator[Executor]:
-        """Threads that tend programs and requests. Leaving the stage drops whatever is still running."""
+    def _stage(self, name: str, threads: int) -> contextlib.AbstractContextManager[Executor]:
         self.progress.stage(name)
-        pool, cancelled = ThreadPoolExecutor(threads), self.study.runner.cancelled
-        try:
-            yield pool
-        finally:
-            cancelled.set()
-            pool.shutdown(cancel_futures=True)
-            cancelled.clear()
+        return self.study.machines.pool(threads)
 
 
 @contextlib.contextmanager
-def session(run: Run, problem: Problem, settings: Settings, registry: Registry, visible: bool) -> Iterator[Session]:
-    with _resumable(run), contextlib.ExitStack() as stack:
-        runner = stack.enter_context(runner_for(problem, registry, settings))
+def session(
+    run: Run, problem: Problem, settings: Settings, registry: Registry, visible: bool, machines: Machines | None = None
+) -> Iterator[Session]:
+    with contextlib.ExitStack() as stack:
+        machines = machines or stack.enter_context(machines_for(problem, registry, settings))
         llm = None
         if settings.llm:
             from mathmo.llm.operators import Operators  # nothing that can reach a server loads without --llm
 
-            runner.require_confinement("programs that an LLM writes")
+            machines.require_confinement("programs that an LLM writes")
             families = registry.families(problem) if settings.families else []
-            llm = stack.enter_context(Operators(problem, settings, run, runner, families))
-        unconfined = [f"Programs ran unconfined, and times are wall-clock: {runner.obstacle}."] * bool(runner.obstacle)
-        run.revise([*registry.warnings, *unconfined], settings=settings)
+            llm = stack.enter_context(Operators(problem, settings, run, machines, families))
+        run.revise([*registry.warnings, *machines.warnings], settings=settings)
         progress = stack.enter_context(Progress(run, visible, llm.chat.ledger if llm else None))
-        study = Study(run, problem, settings, runner, llm.judge if llm else StructureJudge(), progress.trial)
+        study = Study(run, problem, settings, machines, llm.judge if llm else StructureJudge(), progress.trial)
         yield Session(study, registry, progress, llm)
 
 
 @contextlib.contextmanager
-def _resumable(run: Run) -> Iterator[None]:
-    advice = f"Finished trials are saved. Go on with: mathmo resume {shlex.quote(str(run.folder))}"
+def resumable(command: str) -> Iterator[None]:
+    advice = f"Finished trials are saved. Go on with: {command}"
     try:
         try:
             yield

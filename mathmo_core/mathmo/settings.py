@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, ValidationE
 
 from mathmo.errors import InputError
 
-LLM_ITERATIONS, LLM_IN_FLIGHT = 20, 4
+LLM_ITERATIONS, LLM_IN_FLIGHT, MOST_JOBS = 20, 4, 1024
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,15 @@ class Settings(BaseModel):
     time: float | None = Field(None, gt=0)
     timeout: float = Field(300.0, gt=0)
     seed: int = Field(0, ge=0)
-    jobs: int = Field(default_factory=lambda: min(_cores(), 8), ge=1, le=256)
-    strategy: str = "paper"
+    jobs: int = Field(default_factory=lambda: min(_cores(), 8), ge=1, le=MOST_JOBS)
+    strategy: str = "gain"
     bounds: dict[str, float] = {}
     """The worst acceptable value of some objectives."""
     memory: int = Field(4096, ge=64)
-    # Not stored, so that someone else's run folder cannot opt in for the user.
+    # These two are not stored, so that someone else's run folder cannot opt in for the user or send the data away.
     unconfined: bool = Field(False, exclude=True)
+    scheduler: Any = Field(None, exclude=True)
+    """The address of a Dask scheduler, or a `Client`."""
 
     llm: str | None = Field(None, min_length=1)
     base_url: str | None = None
@@ -70,14 +72,19 @@ class Settings(BaseModel):
                 raise InputError(f"The setting {name} only has an effect with --llm MODEL.")
         return settings
 
+    @property
+    def at_once(self) -> int:
+        """The most trials. A cluster has as many as its workers have threads, unless `jobs` is given."""
+        return self.jobs if self.scheduler is None or "jobs" in self.model_fields_set else MOST_JOBS
+
     def family_budget(self, default_iterations: int | None, default_seconds: float | None) -> Budget:
         """The budget that it would have without an LLM, except that the two share `time` equally."""
         seconds = self.time / 2 if self.time and self.llm else self.time
         if self.iterations is None and seconds is None:
-            return Budget("family", default_iterations, default_seconds, self.jobs)
-        return Budget("family", self.iterations, seconds, self.jobs)
+            return Budget("family", default_iterations, default_seconds, self.at_once)
+        return Budget("family", self.iterations, seconds, self.at_once)
 
     def llm_budget(self) -> Budget:
         iterations = LLM_ITERATIONS if self.iterations is None and self.time is None else self.iterations
         # One more than the jobs keeps requests going during evaluation. Many more would leave no history to learn from.
-        return Budget("llm", iterations, self.time, min(self.jobs + 1, LLM_IN_FLIGHT))
+        return Budget("llm", iterations, self.time, min(self.at_once + 1, LLM_IN_FLIGHT))

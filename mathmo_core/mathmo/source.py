@@ -3,6 +3,7 @@
 import ast
 import importlib.util
 import inspect
+import json
 import re
 import symtable
 import sys
@@ -16,6 +17,20 @@ from mathmo.errors import InputError
 
 Code = str | Callable[..., Any]
 """A dotted module name, or a function to serve as `solve`."""
+
+FITTED = '''
+
+def fitted():
+    """The state that mathmo fitted and scored, to pass to `predict`."""
+    import json
+
+    import numpy
+
+    def restore(item):
+        return numpy.array(item["__array__"], item["dtype"]) if "__array__" in item else item
+
+    return json.loads({state!r}, object_hook=restore)
+'''
 
 
 def standalone(code: Code) -> str:
@@ -123,7 +138,8 @@ def _keywords(source: str) -> dict[str, ast.expr]:
     }
 
 
-def default_settings(source: str) -> dict[str, Any]:
+@cache
+def default_settings(source: str) -> Mapping[str, Any]:
     return {name: ast.literal_eval(default) for name, default in _keywords(source).items()}
 
 
@@ -138,6 +154,12 @@ def with_settings(source: str, settings: Mapping[str, Any]) -> str:
             before, after = lines[first][: node.col_offset], lines[last][node.end_col_offset :]
             lines[first : last + 1] = [before + repr(settings[name]).encode() + after]
     return b"".join(lines).decode()
+
+
+def with_fitted(source: str, fitted: Any) -> str:
+    """`source` with a function `fitted()` that returns this state."""
+    state = json.dumps(fitted, default=lambda array: {"__array__": array.tolist(), "dtype": array.dtype.str})
+    return source.rstrip() + "\n" + FITTED.format(state=state)
 
 
 def without_commentary(source: str) -> str:

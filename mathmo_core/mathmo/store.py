@@ -155,7 +155,8 @@ class Store:
             raise InputError(f"{self.folder / 'run.json'} is damaged.") from None
         if header is None:
             raise InputError(f"{self.folder} has format {stored['format']}, from a newer mathmo. Upgrade to open it.")
-        return dataclasses.replace(header, settings=header.settings.model_copy(update={"unconfined": False}))
+        settings = header.settings.model_copy(update={"unconfined": False, "scheduler": None})
+        return dataclasses.replace(header, settings=settings)
 
     def save_header(self, header: Header) -> None:
         self._write("run.json", [HEADER.dump_json(header, indent=1)])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from mathmo.program import Program
@@ -42,6 +43,8 @@ class Result:
     setup_seconds: float = 0.0
     """What imports and compiling cost on a cold start."""
     wall_seconds: float = 0.0
+    worker: str = ""
+    """The address of the Dask worker that ran it, if one did."""
 
 
 @dataclass(frozen=True)
@@ -72,11 +75,11 @@ class Trial:
     def status(self) -> Status:
         return self.search.status
 
-    @property
+    @cached_property
     def ok(self) -> bool:
         return self.status == "ok"
 
-    @property
+    @cached_property
     def scores(self) -> dict[str, float]:
         return self.search.scores.values
 

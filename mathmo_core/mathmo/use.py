@@ -1,18 +1,17 @@
 """Putting a model to use: as a file of its own, or on new input."""
 
-import json
 import textwrap
 from typing import TYPE_CHECKING, Any
 
 from mathmo.errors import InputError, Stopped, printable
-from mathmo.evaluation import checked, runner_for
+from mathmo.evaluation import checked, terms_for
 from mathmo.problem import Instance, Kind, Outcome, Problem
 from mathmo.registry import Registry
 from mathmo.run import Run
 from mathmo.runner.process import Failure
 from mathmo.runner.runner import Runner
 from mathmo.settings import Settings
-from mathmo.source import imported_packages
+from mathmo.source import imported_packages, with_fitted
 from mathmo.trial import Trial
 
 if TYPE_CHECKING:
@@ -24,10 +23,7 @@ def export(run: Run, trial: Trial) -> str:
     if structure and structure.code:
         code, usage = structure.code, ""
     else:
-        code, usage = program.code, run.problem.contract
-        if fitted is not None:
-            state = json.dumps(fitted, default=lambda array: {"__array__": array.tolist(), "dtype": array.dtype.str})
-            code = code.rstrip() + "\n" + FITTED.format(state=repr(state))
+        code, usage = program.code if fitted is None else with_fitted(program.code, fitted), run.problem.contract
     if (kind := Registry().kind(run.problem.kind)) and kind.export:
         code, usage = kind.export(code, fitted, structure, **run.problem.context), ""
     scores = ", ".join(f"{each.name} {trial.scores[each.name]:.6g}" for each in run.objectives)
@@ -47,21 +43,6 @@ def _comment(text: str) -> str:
     return textwrap.fill(printable(text), 118, initial_indent="# ", subsequent_indent="# ")
 
 
-FITTED = '''
-
-def fitted():
-    """The state that mathmo fitted and scored, to pass to `predict`."""
-    import json
-
-    import numpy
-
-    def restore(item):
-        return numpy.array(item["__array__"], item["dtype"]) if "__array__" in item else item
-
-    return json.loads({state}, object_hook=restore)
-'''
-
-
 def apply(run: Run, file: Any, model: str | None, **given: Any) -> "pd.DataFrame":
     trial, registry, settings = run.model(model), Registry(), Settings.given(**given)
     kind = _kind(run, registry)
@@ -75,7 +56,7 @@ def apply(run: Run, file: Any, model: str | None, **given: Any) -> "pd.DataFrame
             output, fitted = run.outputs((trial if model else _best_on(run, index) or trial).id)[index], None
         else:
             problem = Problem(run.problem.name, "", kind, [instance], packages=run.problem.packages)
-            with runner_for(problem, registry, settings) as runner:
+            with Runner(terms_for(problem, registry, settings)) as runner:
                 output, fitted = _solve(run, trial, instance, runner)
         output = checked(kind.check, instance, output)
     except Failure as failure:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import mathmo
 from mathmo import Infeasible, InputError, Instance
-from mathmo.evaluation import measure, runner_for
+from mathmo.evaluation import machines_for, measure
 from mathmo.registry import Registry
 from mathmo.settings import Settings
 from mathmo_adapters.jss import problem as jss
@@ -135,7 +135,7 @@ def test_every_family_and_baseline_gives_schedules_and_proofs_are_true():
             family.program({name: axis.sample(rng) for name, axis in family.space.items()}),
         ]
     optima, provers = np.array(list(map(optimum, shops))), set()
-    with runner_for(problem, registry, Settings()) as runner:
+    with machines_for(problem, registry, Settings()) as runner:
         for program in programs:
             result = measure(program, problem, shops, runner).result
             assert result.status == "ok", (program.name, program.settings, result.error)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import mathmo
 from mathmo import Infeasible, InputError, Instance
-from mathmo.evaluation import measure, runner_for
+from mathmo.evaluation import machines_for, measure
 from mathmo.registry import Registry
 from mathmo.settings import Settings
 from mathmo_adapters.tsp import problem as tsp
@@ -165,7 +165,7 @@ def test_every_family_and_baseline_gives_tours_and_proofs_are_true(shape):
             family.program({name: axis.sample(rng) for name, axis in family.space.items()}),
         ]
     optima, proofs = np.array([shortest(each.inputs["distances"]) for each in maps]), 0
-    with runner_for(problem, registry, Settings()) as runner:
+    with machines_for(problem, registry, Settings()) as runner:
         for program in programs:
             result = measure(program, problem, maps, runner).result
             assert result.status == "ok", (program.name, program.settings, result.error)

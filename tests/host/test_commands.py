@@ -165,3 +165,8 @@ def test_evaluate_prints_a_trial_and_fails_with_1():
     good = json.loads(command("evaluate", problem_file(), "--program", "good.py", "--json").stdout)
     assert (good["status"], good["origin"], good["scores"]) == ("ok", "user", {"error": 0, "size": 0.3})
     assert "no function named solve" in command("evaluate", "guess.py", "--program", "bad.py", status=1).stdout
+
+
+def test_a_problem_file_is_run_once():
+    Path("loud.py").write_text("import sys, toys\nprint('loaded', file=sys.stderr)\nproblem = toys.guessing()\n")
+    assert command("run", "loud.py", "--iterations", 1).stderr.count("loaded") == 1

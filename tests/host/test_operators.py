@@ -28,7 +28,7 @@ def on_the_line(*guesses):
 
 def choices(trials, frameworks, pending=()):
     history = History(OBJECTIVES, trials, pending)
-    return Counter(paper.choose(frameworks, history, np.random.default_rng(seed)).framework for seed in range(50))
+    return Counter(paper.choose(frameworks, history, np.random.default_rng(seed))[0].framework for seed in range(50))
 
 
 def test_equation_4():

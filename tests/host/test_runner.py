@@ -2,7 +2,10 @@
 
 import os
 import socket
+import subprocess
 import sys
+import sysconfig
+import venv
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +17,7 @@ import mathmo
 import mathmo_datasets
 from mathmo import SECONDS, InputError, Instance, Kind, Objective, Problem
 from mathmo.evaluation import measure
+from mathmo.runner.machines import Terms
 from mathmo.runner.runner import Runner
 
 KIND = Kind(
@@ -30,7 +34,7 @@ SUM = Problem("sum", "Add up.", KIND, [Instance({"values": np.arange(5.0)})])
 def runner():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OPENAI_API_KEY", "planted-key")
-        with Runner(KIND.packages, (), timeout=2, memory=512) as made:
+        with Runner(Terms(sorted(KIND.packages), frozenset(), timeout=2, memory=512)) as made:
             if made.obstacle:
                 pytest.skip(f"this system cannot confine: {made.obstacle}")
             yield made
@@ -192,7 +196,20 @@ def test_without_confinement_families_run_and_other_code_needs_consent(monkeypat
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the template needs Linux")
 def test_a_killed_template_stops_the_work_and_blames_no_program():
-    with Runner([], (), timeout=2, memory=512) as runner:
+    with Runner(Terms([], frozenset(), timeout=2, memory=512)) as runner:
         runner.template._process.kill()
         with pytest.raises(mathmo.Stopped):
             measure(toys.program("def solve(values): return 10"), SUM, SUM.search, runner)
+
+
+def test_a_project_with_its_own_environment_and_data_beside_the_program_hides_the_data():
+    venv.create(".venv")
+    (packages,) = Path(".venv").glob("lib/*/site-packages")
+    (packages / "outer.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})")
+    Path("answers.txt").write_text("0.3")
+    arguments = ["-m", "mathmo", "evaluate", toys.problem_file(), "--program", "peek.py"]
+    for path, said in [(Path("answers.txt").resolve(), "PermissionError"), ("answers.txt", "FileNotFoundError")]:
+        Path("peek.py").write_text(f"import numpy\ndef solve(target): return float(open({str(path)!r}).read())")
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join([toys.ENVIRONMENT["PYTHONPATH"], str(Path.cwd())])}
+        printed = subprocess.run([".venv/bin/python", *arguments], env=environment, capture_output=True, text=True)
+        assert said in printed.stdout, printed.stderr

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from pathlib import Path
+from statistics import mean
 
 import pytest
 import toys
@@ -80,8 +81,8 @@ def test_a_preference_moves_the_front_and_lasts():
 
 def test_bounds_steer_the_search_and_the_recommendation():
     free, bound = (toys.search(toys.guessing(), iterations=24, bounds=each) for each in ({}, {"size": 0.9}))
-    free_least, bound_least = (min(trial.scores["size"] for trial in run.trials[8:]) for run in (free, bound))
-    assert free_least < 0.5 < 0.7 < bound_least
+    free_share, bound_share = (mean(trial.scores["size"] >= 0.8 for trial in run.trials[8:]) for run in (free, bound))
+    assert free_share < 0.5 < 0.8 < bound_share
     assert bound.recommended.scores["size"] >= 0.9 > free.recommended.scores["size"]
     done = toys.command("run", toys.problem_file(), "--iterations", 2, "--bound", "size>=5")
     assert "No model keeps within the bounds" in done.stdout

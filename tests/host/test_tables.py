@@ -2,12 +2,15 @@ import gzip
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mathmo import InputError, tables
+from mathmo.tables import spelling
+from mathmo_adapters.tabular import raw
 
 CLEAN = "name,x,y\nZürich,1.5,1200\nSão Paulo,-2.25,30\nNew York,10,4500\n"
 EXPECTED = {"name": ["Zürich", "São Paulo", "New York"], "x": [1.5, -2.25, 10], "y": [1200, 30, 4500]}
@@ -114,6 +117,40 @@ def test_a_file_past_the_limit_is_refused_unread():
         file.truncate(2 << 30)
     with pytest.raises(InputError, match="limit of 1 GB"):
         tables.read_table("huge.csv")
+
+
+@pytest.mark.parametrize("name", ["long.csv", "long.csv.gz", "long.parquet"])
+def test_too_many_rows_are_refused_before_they_are_parsed(name, monkeypatch):
+    frame = pd.DataFrame({"a": range(200_000), "b": 1})
+    frame.to_parquet(name) if name.endswith("parquet") else frame.to_csv(name, index=False)
+    assert len(tables.read_table(name, limits=tables.Limits(rows=200_000))) == 200_000
+    monkeypatch.delattr(pd, "read_csv")
+    monkeypatch.delattr(pd, "read_parquet")
+    for limits, message in [(tables.Limits(rows=9000), "9,000 rows"), (tables.Limits(columns=1), "1 columns")]:
+        with pytest.raises(InputError, match=f"over the limit of {message}"):
+            tables.read_table(name, limits=limits)
+
+
+def test_a_spreadsheets_empty_rows_and_quoted_commas_count_against_no_limit():
+    Path("padded.csv").write_text("a,b\n" + '1,"x, y, z"\n' * 3 + ",\r\n" * 500_000)
+    assert tables.read_table("padded.csv", limits=tables.Limits(3, 2)).shape == (3, 2)
+
+
+def test_a_stray_value_far_out_in_a_workbook_is_named_but_formatting_there_is_harmless():
+    book = openpyxl.Workbook()
+    for row in [("a", "b"), (1, 2), (3, 4)]:
+        book.active.append(row)
+    book.active["XFD1048576"].number_format = "0.00"
+    book.save("formatted.xlsx")
+    assert tables.read_table("formatted.xlsx").shape == (2, 2)
+    book.active["XFD1048576"] = 1
+    book.save("stray.xlsx")
+    with pytest.raises(InputError, match="row 1048576 and out to column XFD"):
+        tables.read_table("stray.xlsx")
+
+
+def test_exports_take_the_same_cells_for_missing():
+    assert {raw.label(mark) for mark in spelling.MISSING} == raw.NO_VALUE
 
 
 def test_written_text_is_no_formula():

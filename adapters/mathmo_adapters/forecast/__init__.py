@@ -16,8 +16,14 @@ COUNTRY = Option("country", "Another country's COVID-19 counts. [default: Italy]
 plugin = Bundled(
     "forecast",
     adapter("forecast", "Forecast the time series in your file, with readable equations", "forecast.problem", OPTIONS),
-    adapter("ecology", "Population dynamics: hare and lynx, or your own counts", "forecast.ecology", OPTIONS),
     adapter(
-        "epidemiology", "Epidemics: COVID-19 in Italy, or your own counts", "forecast.epidemiology", [*OPTIONS, COUNTRY]
+        "ecology", "Population dynamics: hare and lynx, or your own counts", "forecast.ecology", OPTIONS, in_paper=True
+    ),
+    adapter(
+        "epidemiology",
+        "Epidemics: COVID-19 in Italy, or your own counts",
+        "forecast.epidemiology",
+        [*OPTIONS, COUNTRY],
+        in_paper=True,
     ),
 )

@@ -18,7 +18,7 @@ AUTOREGRESSION = Framework("autoregression", "Vector autoregression, graphical m
 STATE_SPACE = Framework("state space", "A hidden level, trend, season or cycle that each new row updates.")
 RULES = Framework("rules and analogues", "Thresholds that switch regimes, and what followed similar stretches.")
 LEARNING = Framework("machine learning", "A regressor from the latest rows to the next ones.")
-SYMBOLIC = Framework("symbolic regression", "Differential or difference equations of any form.")
+SYMBOLIC = Framework("symbolic regression", "Differential or difference equations of any form.", slow=True)
 COMBINATIONS = Framework("combinations", "The mean forecast of the best models so far.")
 BENCHMARKS = Framework("naive", "Forecasts that need no model.")
 

@@ -1,26 +1,21 @@
 """A fitted model and its forecast as the user meets them: equations, pictures, and the table of `apply`."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mathmo import Equation, Layer, Outcome, Picture, Structure
+from mathmo import Equation, Layer, Outcome, Picture, Structure, with_fitted
+from mathmo.equations import renamed
 
 from .programs.simulation import Model
-from .programs.trees import Tree, add, mul, var
+from .programs.trees import add, mul, var
 from .scoring import LEVEL
 
 MOST_PICTURES, PICTURED_ROWS = 6, 300
-FITTED = '''
-
-def fitted():
-    """The equations and the last rows that they go on from, to pass to `predict`."""
-    return {model!r}
-'''
 
 
 def describe(outcome: Outcome) -> Structure | None:
@@ -41,10 +36,10 @@ def _structure(model: Model, names: Sequence[str], prefix: str = "") -> Structur
     def named(text: str) -> str:
         return re.sub(r"\{(\d+)\}", lambda match: names[int(match[1])], text)
 
-    found = [Equation(f"{prefix}d({named(name)})/dt", _renamed(tree, named)) for name, tree in model["rates"].items()]
+    found = [Equation(f"{prefix}d({named(name)})/dt", renamed(tree, named)) for name, tree in model["rates"].items()]
     lines = [prefix + named(line) for line in model["lines"]]
     for name, tree in model["equations"].items():
-        left, right = f"{prefix}{named(name)}(t)", _renamed(tree, named)
+        left, right = f"{prefix}{named(name)}(t)", renamed(tree, named)
         if isinstance(right, list) and right[0] == "if":
             _, signal, threshold, low, high = right
             switch = f"{prefix}switch_{named(name)}"
@@ -54,14 +49,8 @@ def _structure(model: Model, names: Sequence[str], prefix: str = "") -> Structur
             found.append(Equation(left, right))
     code = ""
     if model.get("standalone"):  # its fitting needs our packages, and its equations do not
-        code = files(__package__).joinpath("programs/simulation.py").read_text("utf-8") + FITTED.format(model=model)
+        code = with_fitted(files(__package__).joinpath("programs/simulation.py").read_text("utf-8"), model)
     return Structure(found, lines, model["parameters"], not model["given"], code)
-
-
-def _renamed(tree: Tree, named: Callable[[str], str]) -> Tree:
-    if not isinstance(tree, list):
-        return tree
-    return ["var", named(tree[1])] if tree[0] == "var" else [tree[0], *(_renamed(each, named) for each in tree[1:])]
 
 
 def _combined(model: Model, names: Sequence[str]) -> Structure:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mathmo import INTERPRETABILITY, InputError, Instance, Kind, Objective, Problem, Rule
+from mathmo_adapters.tabular.names import listed
 
 from .origins import Answers, filled, instance_at, naive_errors, split
 from .presenting import describe, pictures, table
@@ -61,10 +62,6 @@ KIND = Kind(
     also={"most accurate": Rule("rmse", margin=0.0)},
     seconds=45,
 )
-
-
-def listed(given: str | Sequence[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)
 
 
 def build(*files: Any, horizon: int | None = None, **options: Any) -> Problem:

@@ -33,7 +33,7 @@ def read_shops(file: Any) -> list[Instance]:
     """The instances, whose answers are the file's operations with its own labels."""
     name, text = tables.name_of(file), "" if tables.is_table(file) else tables.read_text(file)
     if tables.is_table(file) or re.search(r"(?im)^(?=.*\bjob\b)(?=.*\bmachine\b)(?=.*(dur|time))[^#\d]*$", text[:2000]):
-        shops = [_shop(name, _from_table(tables.read_table(file)))]
+        shops = [_shop(name, _from_table(tables.read_table(file, limits=tables.Limits(MOST_OPERATIONS))))]
     else:
         shops = [_shop(name, operations) for operations in _from_text(name, text)]
     if not shops:
@@ -72,7 +72,6 @@ def _shop(name: str, rows: pd.DataFrame) -> Instance:
 
 def _from_table(table: pd.DataFrame) -> pd.DataFrame:
     name = table.attrs["name"]
-    _check_size(name, len(table))
     if list(table.columns) == [0, 1, 2]:
         table = table.set_axis(["job", "machine", "duration"], axis="columns")
     job, machine, duration = (tables.require_column(table, *names) for names in (JOB, MACHINE, DURATION))

@@ -28,7 +28,7 @@ def build(
     table = _read(files, target)
     source, headings = table.attrs["name"], list(table.columns)
     target, group = names.column(table, target), group and names.column(table, group)
-    kept, dropped = ([names.column(table, each) for each in np.atleast_1d(given).tolist()] for given in (keep, drop))
+    kept, dropped = ([names.column(table, each) for each in names.listed(given)] for given in (keep, drop))
     if target in [group, *dropped]:
         raise InputError(f"{target!r} is the target, so --group and --drop cannot name it.")
     observed = codes(table, {"name": target, "levels": None, "missing": []})
@@ -65,9 +65,7 @@ def build(
 def _read(files: Sequence[Any], target: Hashable | None) -> pd.DataFrame:
     if len(files) != 1:
         raise InputError("Give one table and its target: mathmo run regression FILE --target COLUMN.")
-    table = tables.read_table(files[0]).rename(columns=str)
-    if len(table) > MOST_ROWS or table.shape[1] > MOST_COLUMNS:
-        raise InputError(f"{table.attrs['name']} is over the limit of {MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns.")
+    table = tables.read_table(files[0], limits=tables.Limits(MOST_ROWS, MOST_COLUMNS)).rename(columns=str)
     if target is None:
         found = ", ".join(table.columns[:30])
         raise InputError(f"Name the target with --target COLUMN. The columns of {table.attrs['name']} are: {found}.")
@@ -95,10 +93,7 @@ def _typical(observed: np.ndarray, units: np.ndarray) -> np.ndarray:
 
 
 def _omissions(left_out: dict[Hashable, str]) -> list[str]:
-    lines = [
-        f"Left out {', '.join(str(name) for name in left_out if left_out[name] == reason)}: {reason}."
-        for reason in dict.fromkeys(left_out.values())
-    ]
+    lines = names.omissions(left_out)
     return lines + ["To use an identifier as an input, add --keep COLUMN."] * ("an identifier" in left_out.values())
 
 

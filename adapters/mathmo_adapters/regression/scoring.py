@@ -62,7 +62,8 @@ def describe(outcome: Outcome) -> Structure:
     if (tree := stated(fitted)) is None:
         numbers = _count_numbers(fitted)
         return Structure(lines=[f"No equation: {numbers:,} fitted numbers."], parameters=numbers, complete=False)
-    return Structure([Equation(answers.target, _named(tree, answers.variables))], parameters=_count_numbers(tree))
+    named = equations.renamed(tree, lambda name: answers.variables[int(name[1:])])
+    return Structure([Equation(answers.target, named)], parameters=_count_numbers(tree))
 
 
 def pictures(outcome: Outcome) -> list[Picture]:
@@ -109,14 +110,6 @@ def _verify(instance: Instance, predicted: np.ndarray, fitted: Any) -> None:
         raise Infeasible(f"its equation is malformed: {error}") from None
     if not np.allclose(values, predicted, 1e-9, 1e-7 * np.ptp(instance.inputs["target"]), equal_nan=True):
         raise Infeasible("its predictions are not those of its equation")
-
-
-def _named(tree: Any, variables: list[str]) -> Any:
-    if not isinstance(tree, list):
-        return tree
-    if tree[0] == "var":
-        return ["var", variables[int(tree[1][1:])]]
-    return [tree[0], *(_named(operand, variables) for operand in tree[1:])]
 
 
 def _count_numbers(state: Any) -> int:

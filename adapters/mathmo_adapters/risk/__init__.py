@@ -23,5 +23,7 @@ plugin = Bundled(
     "risk",
     adapter("risk", "The risk of an event, from your table", "risk.problem", OWN_TABLE),
     adapter("nhanes", "Heart attack in the NHANES health survey", "risk.nhanes", [ALL_CYCLES, *SHARED]),
-    adapter("seer", "Five-year mortality in the SEER breast cancer registry", "risk.seer", [HORIZON, *SHARED]),
+    adapter(
+        "seer", "Five-year mortality in the SEER breast cancer registry", "risk.seer", [HORIZON, *SHARED], in_paper=True
+    ),
 )

@@ -1,27 +1,17 @@
 """Writes a model as a file that scores a raw table."""
 
 import inspect
-import json
 import pprint
 import textwrap
 from types import ModuleType
 from typing import Any
 
-from mathmo import Structure
+from mathmo import Structure, with_fitted
 from mathmo_adapters.tabular import raw
 
 from .programs import model
 
 USAGE = "# Run `python THIS_FILE table.csv > risks.csv`, or import it and call `probability(dataframe)`."
-
-FITTED = '''def fitted():
-    """The parameters that were fitted and scored."""
-    import json
-
-    def restore(item):
-        return np.array(item["array"], item["dtype"]) if "array" in item else item
-
-    return json.loads({state!r}, object_hook=restore)'''
 
 ENDING = '''RAW_COLUMNS = {columns}
 
@@ -50,8 +40,7 @@ def export(code: str, fitted: Any, structure: Structure | None, columns: list[di
     """A fit of the built-in form, which is one with a structure, needs none of the code that fitted it."""
     reader, ending = _body(raw), ENDING.format(columns=pprint.pformat(columns, width=108, sort_dicts=False))
     if structure:
-        state = json.dumps(fitted, default=lambda array: {"array": array.tolist(), "dtype": array.dtype.str})
-        return "\n\n\n".join([USAGE, _body(model), FITTED.format(state=state), reader, ending])
+        return "\n\n\n".join([USAGE, with_fitted(_body(model), fitted).rstrip(), reader, ending])
     # Inside a function, the reader's names cannot clash with the program's.
     enclosed = f"def _reader():\n{textwrap.indent(reader, '    ')}\n\n    return encode"
     imports, ending = "import numpy as np\nimport pandas as pd", ending.replace("encode(", "_reader()(", 1)

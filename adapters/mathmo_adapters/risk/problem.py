@@ -15,7 +15,7 @@ from .censoring import usual_horizon
 from .kind import KIND, encoded
 from .target import find_follow_up, read_event, read_time
 
-FEWEST_EVENTS, MANY_ROWS, MOST_ROWS, MOST_COLUMNS = 20, 200_000, 2_000_000, 2000
+FEWEST_EVENTS, MANY_ROWS = 20, 200_000
 
 
 def build(*files: Any, target: str | None = None, **options: Any) -> Problem:
@@ -42,8 +42,7 @@ def from_table(
     interpretability: bool = False,
     remarks: Sequence[str] = (),
 ) -> Problem:
-    if len(table) > MOST_ROWS or table.shape[1] > MOST_COLUMNS:
-        raise InputError(f"{table.attrs['name']} is over the limit of {MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns.")
+    survey.LIMITS.check(table.attrs["name"], *table.shape)
     table, coded = table.rename(columns=str), survey.is_survey(table)
     target, follow_up, group = (
         None if each is None else names.column(table, each) for each in (target, follow_up, group)
@@ -141,10 +140,7 @@ def _account(
 
 
 def _omissions(left_out: dict[Hashable, str]) -> list[str]:
-    reasons: dict[str, list[str]] = {}
-    for name, reason in left_out.items():
-        reasons.setdefault(reason, []).append(str(name))
-    lines = [f"Left out {', '.join(columns)}: {reason}." for reason, columns in reasons.items()]
+    lines = names.omissions(left_out)
     return [*lines, *["If one of those is known before the outcome is, use it with --keep COLUMN."] * bool(lines)]
 
 

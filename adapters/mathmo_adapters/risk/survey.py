@@ -9,6 +9,7 @@ import pandas as pd
 
 from mathmo import InputError, tables
 
+LIMITS = tables.Limits(rows=2_000_000, columns=2000)
 KEY = "SEQN"
 DESIGN = re.compile(r"WT[A-Z0-9]+|SDMV\w+|SDDSRVYR|RIDSTATR|CYCLE", re.IGNORECASE)
 QUESTION = re.compile(r"[A-Z]{2}[QD]\d{3}[A-Z0-9]{0,2}|DM[DQ][A-Z0-9]+|IND[A-Z]{2}IN[C2]", re.IGNORECASE)
@@ -21,7 +22,7 @@ def read(*sources: Any, only: Sequence[str] | None = None) -> pd.DataFrame:
     if len(sources) == 1 and (isinstance(sources[0], pd.DataFrame) or not _transport_files(sources[0])):
         if not isinstance(sources[0], pd.DataFrame) and Path(sources[0]).is_dir():
             raise InputError(f"{sources[0]} is a folder that holds no .xpt file.")
-        return tables.read_table(sources[0])
+        return tables.read_table(sources[0], limits=tables.Limits() if only else LIMITS)
     if not all(not isinstance(source, pd.DataFrame) and _transport_files(source) for source in sources):
         raise InputError("Give one table. Only XPT files can be joined.")
     parts = [_transport(file, only) for source in sources for file in _transport_files(source)]

@@ -1,7 +1,7 @@
 """What a column's name says about it."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import pandas as pd
 
@@ -49,3 +49,11 @@ def listed(given: str | Sequence[str] | None) -> list[str]:
 
 def column(table: pd.DataFrame, name: Hashable) -> Hashable:
     return name if name in table.columns else tables.require_column(table, str(name))
+
+
+def omissions(left_out: Mapping[Hashable, str]) -> list[str]:
+    """A sentence for each reason."""
+    return [
+        f"Left out {', '.join(str(name) for name in left_out if left_out[name] == reason)}: {reason}."
+        for reason in dict.fromkeys(left_out.values())
+    ]

@@ -11,6 +11,7 @@ METAHEURISTICS = Framework("metaheuristics", "Escape local optima by kicks or by
 ROUTING = Framework("OR-Tools routing", "The routing solver of OR-Tools.")
 
 PROGRAMS = "mathmo_adapters.tsp.programs"
+MOST_MILP_CITIES = 120
 
 
 def families(problem: Problem) -> list[Family]:
@@ -100,7 +101,7 @@ def families(problem: Problem) -> list[Family]:
     )
     suitable = {
         annealing: all(np.array_equal(matrix, matrix.T) for matrix in matrices),
-        milp: largest <= 120,
+        milp: largest <= MOST_MILP_CITIES,
         cpsat: largest <= 500,
         routing: largest <= 2000,
     }
@@ -121,3 +122,13 @@ def baselines(problem: Problem) -> list[Program]:
         ),
         Program.baseline("ortools-default", ROUTING, module, "OR-Tools routing as it comes, for at most 15 s."),
     ]
+
+
+def peers(problem: Problem) -> list[Program]:
+    """The paper's Concorde has no package. LKH stands in for its speed, and a proof for its tours."""
+    small = max(len(instance.inputs["distances"]) for instance in problem.search) <= MOST_MILP_CITIES
+    lkh = Program.baseline("lkh", METAHEURISTICS, f"{PROGRAMS}.lkh", "One run of Helsgaun's LKH, through elkai.")
+    exact = Program.baseline(
+        "exact-milp", INTEGER_PROGRAMMING, f"{PROGRAMS}.milp", "HiGHS, on every edge.", rounds=1000
+    )
+    return [lkh, *[exact] * small]

@@ -11,7 +11,7 @@ import pandas as pd
 from mathmo import Infeasible, InputError, Instance, tables
 
 from . import tsplib
-from .geometry import check_size, euclidean, great_circle
+from .geometry import MOST_CITIES, check_size, euclidean, great_circle
 from .problem import check, length
 
 Map = tuple[np.ndarray, np.ndarray | None, list[str]]
@@ -24,18 +24,22 @@ LEGS = ("from", "origin", "source"), ("to", "destination", "target"), ("distance
 
 def read_map(file: Any) -> Instance:
     """The instance, whose name says how the file was understood, and whose answers are the cities' labels."""
-    name, text = tables.name_of(file), "" if tables.is_table(file) else tables.read_text(file)
-    if name.lower().endswith(("tsp", "tsp.gz")) or re.search("(?i)EDGE_WEIGHT_TYPE|_SECTION", text[:10_000]):
-        (distances, points, labels), how = tsplib.parse(name, text), "TSPLIB distances"
+    name, textual = tables.name_of(file), tables.is_text(file)
+    text = tables.read_text(file, opening=True)[:10_000] if textual else ""
+    if name.lower().endswith(("tsp", "tsp.gz")) or re.search("(?i)EDGE_WEIGHT_TYPE|_SECTION", text):
+        tsplib.check_opening(name, text)
+        (distances, points, labels), how = tsplib.parse(name, tables.read_text(file)), "TSPLIB distances"
     else:
-        (distances, points, labels), how = _from_table(tables.read_table(file))
+        by_pair = not textual or all(re.search("|".join(words), text, re.IGNORECASE) for words in LEGS)
+        limits = tables.Limits(MOST_CITIES**2 if by_pair else MOST_CITIES + 1)
+        (distances, points, labels), how = _from_table(tables.read_table(file, limits=limits))
     np.fill_diagonal(distances, 0)
     for start, end in np.argwhere(~((distances >= 0) & (distances < 1e150)))[:1]:
         value = "missing" if np.isnan(distances[start, end]) else f"{distances[start, end]:g}"
         raise InputError(f"{name}: the distance from {labels[start]} to {labels[end]} is {value}.")
     inputs = {"distances": np.ascontiguousarray(distances), "coordinates": points}
     one_way = "" if np.array_equal(distances, distances.T) else ", asymmetric"
-    optimum = _optimum_beside(Path(file), Instance(inputs)) if text else None
+    optimum = _optimum_beside(Path(file), Instance(inputs)) if not tables.is_table(file) else None
     return Instance(inputs, labels, name=f"{name}: {len(labels)} cities, {how}{one_way}", optimum=optimum)
 
 

@@ -72,6 +72,12 @@ class Document:
         return values
 
 
+def check_opening(name: str, text: str) -> None:
+    """So that a file that is too large need not be read."""
+    if dimension := re.search(r"(?im)^\s*DIMENSION\s*:\s*([0-9]{1,18})\s", text):
+        check_size(name, int(dimension[1]))
+
+
 def parse(name: str, text: str) -> tuple[np.ndarray, np.ndarray | None, list[str]]:
     """Distances, coordinates if there are any, and the cities' labels."""
     document = Document(name, text)

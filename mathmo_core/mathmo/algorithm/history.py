@@ -1,7 +1,8 @@
 """What the search knows when it makes a choice: the paper's S, which holds no baseline and no test score."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -38,11 +39,23 @@ class History:
     origin: Origin = "family"
     number: int = 0
     bounds: Mapping[str, float] = field(default_factory=dict)
+    claimed: Set[str] = frozenset()
+    """The identities of programs that are being evaluated, or were."""
+    expected: Sequence[Mapping[str, float]] = ()
+    """The surrogate's scores for the trials in flight."""
+    left: float = np.inf
+    """How many more iterations can be counted on."""
 
     def __post_init__(self) -> None:
         own = (trial for trial in self.trials if trial.program.origin != "baseline")
         self.trials = [dataclasses.replace(trial, test=None) if trial.test else trial for trial in own]
         self.succeeded = [trial for trial in self.trials if trial.ok]
+        self.claimed = self.claimed or {trial.program.identity for trial in self.trials}
+        self._by_framework, self._by_family = defaultdict[str, list[Trial]](list), defaultdict[str, list[Trial]](list)
+        for trial in self.trials:
+            self._by_framework[trial.program.framework].append(trial)
+            if trial.program.origin == "family":
+                self._by_family[trial.program.name].append(trial)
 
     @cached_property
     def scale(self) -> pareto.Scale:
@@ -55,8 +68,13 @@ class History:
         return np.where([each.name in self.bounds for each in self.objectives] & (point < 1), point, np.inf)
 
     @cached_property
+    def leaders(self) -> list[Trial]:
+        return self.best_of(self.succeeded)
+
+    @cached_property
     def front(self) -> np.ndarray:
-        points = self.points(self.best_of(self.succeeded))
+        """As if the trials in flight had done as expected, so that parallel jobs fill different gaps."""
+        points = np.vstack([self.points(self.leaders), self.scale.to_unit(self.expected)])
         return points[(points <= self.limits).all(axis=1)]
 
     def points(self, trials: Sequence[Trial]) -> np.ndarray:
@@ -71,14 +89,13 @@ class History:
         return 1 - np.where((points <= self.limits).all(axis=1, keepdims=True), points, pareto.REFERENCE)
 
     def best_of(self, trials: Sequence[Trial]) -> list[Trial]:
-        """The non-dominated among `trials`, in order along the first objective."""
-        succeeded = [trial for trial in trials if trial.ok]
-        costs = pareto.costs(self.objectives, [trial.scores for trial in succeeded])
-        best = pareto.non_dominated(costs)
-        return [succeeded[index] for index in np.argsort(costs[:, 0], kind="stable") if best[index]]
+        return pareto.front(self.objectives, trials)
 
     def within(self, framework: Framework | None) -> list[Trial]:
-        return [trial for trial in self.trials if framework is None or trial.program.framework == framework.name]
+        return list(self.trials) if framework is None else self._by_framework[framework.name]
+
+    def members(self, family: str) -> list[Trial]:
+        return self._by_family[family]
 
     def pulls(self, framework: Framework | None) -> list[Trial]:
         """This proposer's own trials in a framework."""

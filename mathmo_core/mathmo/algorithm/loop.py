@@ -1,5 +1,6 @@
 """Algorithm 1 of the MATHMO paper, with several iterations in flight."""
 
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 
 import numpy as np
@@ -10,15 +11,15 @@ from mathmo.algorithm.search import Search
 
 
 def bilevel_search(search: Search, pool: Executor) -> None:
-    pending: dict[Future[None], Request] = {}
+    pending: dict[Future[None], Sequence[Request]] = {}
     while True:
         while search.has_room(len(pending)):  # line 4
-            history, rng = search.look_ahead(list(pending.values()))
+            history, rng = search.look_ahead([request for each in pending.values() for request in each])
             if not (frameworks := search.frameworks(history)):  # line 2
                 break
-            request = search.strategy(frameworks, history, rng)  # lines 5 and 6
+            requests = search.strategy(frameworks, history, rng)  # lines 5 and 6
             search.begin(history.number)
-            pending[pool.submit(iterate, search, request, history, rng)] = request
+            pending[pool.submit(iterate, search, requests, history, rng)] = requests
         done, _ = wait(pending, search.seconds_until_cut(), FIRST_COMPLETED)
         if not done:
             return
@@ -27,15 +28,15 @@ def bilevel_search(search: Search, pool: Executor) -> None:
             future.result()
 
 
-def iterate(search: Search, request: Request, history: History, rng: np.random.Generator) -> None:
+def iterate(search: Search, requests: Sequence[Request], history: History, rng: np.random.Generator) -> None:
     """The lower level: propose, screen, evaluate one."""
-    candidates = search.proposer.propose(request, history, rng)  # line 7
-    estimates = search.surrogate.predict(candidates, history, rng) if request.screened else {}  # line 8
+    candidates = [each for request in requests for each in search.proposer.propose(request, history, rng)]  # line 7
+    estimates = search.surrogate.predict(candidates, history, rng) if requests[0].screened else {}  # line 8
     ranked = sorted(candidates, key=lambda candidate: promise(estimates.get(candidate.identity), history), reverse=True)
     if chosen := next(filter(search.study.claim, ranked), None):  # line 9
         search.evaluate(chosen, history, estimates.get(chosen.identity))  # lines 10 and 11
     else:
-        search.came_up_empty(request, history)
+        search.came_up_empty(requests, history, outrun=bool(candidates))
 
 
 def promise(draws: np.ndarray | None, history: History) -> tuple[float, ...]:

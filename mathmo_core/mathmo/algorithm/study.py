@@ -2,17 +2,16 @@
 
 import dataclasses
 import threading
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-from mathmo.algorithm.history import History, Request
+from mathmo.algorithm.history import History
 from mathmo.evaluation import judged, measure
 from mathmo.operators.roles import Judge
 from mathmo.problem import Problem
-from mathmo.program import Origin, Program
+from mathmo.program import Program
 from mathmo.run import Run
-from mathmo.runner.runner import Runner
+from mathmo.runner.machines import Machines
 from mathmo.settings import Settings
 from mathmo.store import slug
 from mathmo.trial import Evaluation, Trial
@@ -23,23 +22,24 @@ class Study:
     run: Run
     problem: Problem
     settings: Settings
-    runner: Runner
+    machines: Machines
     judge: Judge
     announce: Callable[[Trial], None]
 
     def __post_init__(self) -> None:
         self._lock = threading.Lock()
-        self._cores = threading.Semaphore(self.settings.jobs)
         self._claimed = {trial.program.identity for trial in self.run.trials}
         self._start: float | None = None
 
     def elapsed(self) -> float:
         """Seconds of search, over all the commands that have worked on this run."""
-        self._start = self._start or time.monotonic() - self.run.elapsed
-        return time.monotonic() - self._start
+        self._start = self._start or self.machines.clock() - self.run.elapsed
+        return self.machines.clock() - self._start
 
-    def history(self, pending: Sequence[Request] = (), origin: Origin = "family", number: int = 0) -> History:
-        return History(self.problem.kind.objectives, self.run.trials, pending, origin, number, self.settings.bounds)
+    def history(self, **outlook: Any) -> History:
+        with self._lock:
+            trials, claimed = self.run.trials, frozenset(self._claimed)
+        return History(self.problem.kind.objectives, trials, bounds=self.settings.bounds, claimed=claimed, **outlook)
 
     def claim(self, program: Program) -> bool:
         """True once for each model, however many jobs propose it."""
@@ -48,9 +48,9 @@ class Study:
             self._claimed.add(program.identity)
         return fresh
 
-    def score(self, program: Program) -> Evaluation:
-        with self._cores:
-            evaluation = measure(program, self.problem, self.problem.search, self.runner)
+    def score(self, program: Program, on_timekeeper: bool = False) -> Evaluation:
+        with self.machines.slot(self.settings.at_once):
+            evaluation = measure(program, self.problem, self.problem.search, self.machines, None, on_timekeeper)
         return judged(evaluation, program, self.problem.kind, self.judge)
 
     def record(self, program: Program, number: int, evaluation: Evaluation, **details: Any) -> Trial:
@@ -62,8 +62,20 @@ class Study:
             self.announce(trial)
         return trial
 
+    def retime(self, trial: Trial) -> Trial:
+        """Score it again on the timekeeper. If it fails there, its first scores stand."""
+        evaluation = self.score(trial.program, on_timekeeper=True)
+        with self._lock:
+            if evaluation.result.status == "ok":
+                trial = dataclasses.replace(self.run.as_stored(trial.id), search=evaluation.result)
+                self.run.record(trial, "search", evaluation)
+            else:
+                self.run.revise([f"{trial.id} failed when it was timed again, so its time is from another machine."])
+        return trial
+
     def test(self, trial_id: str) -> None:
-        trial = self.run.as_stored(trial_id)
-        evaluation = measure(trial.program, self.problem, self.problem.test, self.runner, trial.search.scores)
+        trial, problem = self.run.as_stored(trial_id), self.problem
+        with self.machines.slot(self.settings.at_once):
+            evaluation = measure(trial.program, problem, problem.test, self.machines, trial.search.scores, True)
         with self._lock:
             self.run.record(dataclasses.replace(trial, test=evaluation.result), "test", evaluation)

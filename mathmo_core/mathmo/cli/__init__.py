@@ -18,6 +18,7 @@ def main() -> NoReturn:
     for stop in (signal.SIGINT, signal.SIGTERM):  # a shell starts background jobs with the first ignored
         signal.signal(stop, signal.default_int_handler)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the host's idle threads would spin beside timed programs
+    os.environ.setdefault("DASK_LOGGING", "{'distributed': 'critical', 'distributed.client': 'critical'}")  # tracebacks
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         sys.exit(mathmo.main(prog_name="mathmo", standalone_mode=False))

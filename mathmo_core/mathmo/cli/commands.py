@@ -38,7 +38,7 @@ def problems() -> None:
 @mathmo.command(cls=ProblemCommand)
 @click.argument("problem")
 @click.argument("files", nargs=-1)
-@flags("out", "iterations", "time", "timeout", "memory", "seed", "jobs", "strategy", "bound", "unconfined")
+@flags("out", "iterations", "time", "timeout", "memory", "seed", "jobs", "scheduler", "strategy", "bound", "unconfined")
 @flags("llm", "families", "frameworks", "candidates", "estimates", *LLM_SESSION)
 def run(problem: str, files: tuple[str, ...], **options: Any) -> int:
     """Search for a front of models.
@@ -52,7 +52,7 @@ def run(problem: str, files: tuple[str, ...], **options: Any) -> int:
 @mathmo.command(cls=ProblemCommand)
 @click.argument("problem")
 @click.argument("files", nargs=-1)
-@flags("out", "timeout", "memory", "jobs")
+@flags("out", "timeout", "memory", "jobs", "scheduler")
 def baselines(problem: str, files: tuple[str, ...], **options: Any) -> int:
     """Run a problem's standard baselines alone."""
     return _summarise(api.search(problem, *files, iterations=0, **options))
@@ -60,13 +60,32 @@ def baselines(problem: str, files: tuple[str, ...], **options: Any) -> int:
 
 @mathmo.command()
 @click.argument("run")
-@flags("iterations", "time", "jobs", "bound", "unconfined", "llm", *LLM_SESSION)
+@flags("iterations", "time", "jobs", "scheduler", "bound", "unconfined", "llm", *LLM_SESSION)
 def resume(run: str, **options: Any) -> int:
     """Go on with a run, or extend it.
 
     --iterations and --time count from where the run stands.
     """
     return _summarise(api.resume(run, **options))
+
+
+@mathmo.command()
+@click.argument("problems", nargs=-1)
+@click.option("--strategies", multiple=True, metavar="A,B", help="The strategies to compare. [default: all]")
+@click.option("--seeds", type=int, metavar="N", help="Runs of each strategy on each problem. [default: 10]")
+@click.option("--iterations", type=int, metavar="N", help="Models that each run evaluates. [default: 20]")
+@click.option("--out", metavar="FOLDER", help="For the runs, tables and plots. [default: runs/bench]")
+@flags("timeout", "memory", "jobs", "scheduler", "unconfined", "llm", "frameworks", "candidates", "estimates")
+@flags(*LLM_SESSION)
+def bench(problems: tuple[str, ...], **options: Any) -> None:
+    """Compare strategies, as the MATHMO paper does.
+
+    Each of PROBLEMS is a name or a Python file. Without any, the paper's: that takes about an hour of CPU time. The
+    same command again goes on where it stopped.
+    """
+    results = api.bench(*problems, **options)
+    click.echo(results.to_markdown(2), nl=False)
+    click.echo(f"All the tables and plots are in {results.folder / 'results.md'}", err=True)
 
 
 @mathmo.command()

@@ -27,7 +27,10 @@ FLAGS = {
     "memory": click.option("--memory", type=int, metavar="MB", help="Memory for one program. [default: 4096]"),
     "seed": click.option("--seed", type=int, metavar="N", help="Seed of the search. [default: 0]"),
     "jobs": click.option("--jobs", type=int, metavar="N", help="Trials at once. [default: one a core, up to 8]"),
-    "strategy": click.option("--strategy", metavar="NAME", help="How frameworks are chosen."),
+    "scheduler": click.option("--scheduler", metavar="ADDRESS", help="Run trials on this Dask cluster."),
+    "strategy": click.option(
+        "--strategy", metavar="NAME", help="gain, paper, random, flat, naive, meoh or funsearch. [default: gain]"
+    ),
     "unconfined": click.option(
         "--unconfined", is_flag=True, help="Where the system cannot confine, run code that is not built in anyway."
     ),
@@ -75,7 +78,10 @@ class ProblemCommand(click.Command):
         scout = click.Context(self, resilient_parsing=True, ignore_unknown_options=True)
         found = self.make_parser(scout).parse_args(list(args))[0]
         name = found.get("problem")
-        if isinstance(name, str) and not name.startswith("-"):
+        # Looking the options up runs a problem file, which may be slow, so that waits until one may be wanted.
+        files = given if isinstance(given := found.get("files"), tuple) else ()
+        wanted = {*args} & {*ctx.help_option_names} or any(word.startswith("-") for word in files)
+        if isinstance(name, str) and not name.startswith("-") and wanted:
             from mathmo.registry import Registry
 
             ctx.meta["adapter options"] = [

@@ -1,6 +1,7 @@
 """MOSE (4.4): the LLM compares a model with each of a fixed reference set, on a criterion given in words."""
 
 import itertools
+from collections.abc import Sequence
 from statistics import fmean
 
 from mathmo.llm.chat import Chat, Question
@@ -9,6 +10,7 @@ from mathmo.objective import Objective
 from mathmo.program import Program
 from mathmo.runner.process import Failure
 from mathmo.structure import Structure
+from mathmo.trial import Trial
 
 VOTES = 3
 
@@ -17,6 +19,13 @@ class LLMJudge:
     def __init__(self, chat: Chat, prompts: Prompts) -> None:
         self._chat, self._prompts = chat, prompts
         self.references: list[str] = []
+        self._set = ""
+
+    def against(self, references: Sequence[Trial]) -> "LLMJudge":
+        other = LLMJudge(self._chat, self._prompts)
+        other.references = [trial.program.code for trial in references]
+        other._set = "".join(trial.program.identity for trial in references)  # keeps its verdicts apart in the log
+        return other
 
     def score(self, objective: Objective, program: Program, structure: Structure | None) -> float:
         """It is shown unfitted code, and not `structure`, whose fitted values come from the data."""
@@ -27,7 +36,7 @@ class LLMJudge:
             questions = []
             for (index, ours_first), vote in itertools.product(pairs, votes):
                 a, b = (program.code, self.references[index])[:: 1 if ours_first else -1]
-                key = "judge", objective.name, program.identity, index, ours_first, vote
+                key = "judge", objective.name + self._set, program.identity, index, ours_first, vote
                 questions.append(Question(key, self._prompts("judge", objective=objective, a=a, b=b), logprobs=True))
             return [
                 (each.key[3:5], reply.chance_of_a())

@@ -18,18 +18,18 @@ from mathmo.llm.proposer import LLMProposer
 from mathmo.llm.surrogate import LLMSurrogate
 from mathmo.problem import Problem
 from mathmo.run import Run
-from mathmo.runner.runner import Runner
+from mathmo.runner.machines import Machines
 from mathmo.settings import Settings
 
 REFERENCES, REFERENCE_ATTEMPTS = 3, 6
 
 
 class Operators:
-    def __init__(self, problem: Problem, settings: Settings, run: Run, runner: Runner, families: Sequence[Family]):
+    def __init__(self, problem: Problem, settings: Settings, run: Run, machines: Machines, families: Sequence[Family]):
         self._problem, self._run, self._families = problem, run, families
-        self.chat, prompts = Chat(settings, run.store, runner.cancelled), Prompts(problem, settings)
+        self.chat, prompts = Chat(settings, run.store, machines.cancelled), Prompts(problem, settings)
         known = list(dict.fromkeys(family.framework for family in families))
-        self.proposer = LLMProposer(self.chat, prompts, problem, settings, runner, known)
+        self.proposer = LLMProposer(self.chat, prompts, problem, settings, machines, known)
         self.surrogate = LLMSurrogate(self.chat, prompts, settings.estimates)
         self.judge = LLMJudge(self.chat, prompts)
 

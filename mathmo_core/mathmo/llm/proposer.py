@@ -3,6 +3,7 @@
 import builtins
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from mathmo.llm.prompting import Prompts, schema
 from mathmo.llm.replies import Reply
 from mathmo.problem import Problem
 from mathmo.program import Framework, Program
-from mathmo.runner.runner import Runner
+from mathmo.runner.machines import Machines
 from mathmo.settings import Settings
 from mathmo.trial import Result
 
@@ -31,16 +32,16 @@ FILLER = {"a", "algorithm", "and", "approach", "based", "framework", "method", "
 
 class LLMProposer:
     def __init__(
-        self, chat: Chat, prompts: Prompts, problem: Problem, settings: Settings, runner: Runner, known: list[Framework]
+        self,
+        chat: Chat,
+        prompts: Prompts,
+        problem: Problem,
+        settings: Settings,
+        machines: Machines,
+        known: list[Framework],
     ) -> None:
-        self._chat, self._prompts, self._problem, self._settings, self._runner = (
-            chat,
-            prompts,
-            problem,
-            settings,
-            runner,
-        )
-        self._known = known
+        self._chat, self._prompts, self._problem = chat, prompts, problem
+        self._settings, self._machines, self._known = settings, machines, known
         self._excuses: dict[int, str] = {}
 
     def sampled(self, extra: int = 0) -> list[Framework]:
@@ -65,38 +66,37 @@ class LLMProposer:
         return list(dict.fromkeys(frameworks)) or [ANY]
 
     def frameworks(self, history: History) -> list[Framework]:
-        leading = {trial.program.framework for trial in history.best_of(history.trials)}
+        leading = {trial.program.framework for trial in history.leaders}
         offered = [*self.sampled(_stalls(history)), *(each for each in self._known if each.name in leading)]
         # An iteration that was interrupted keeps its framework, so that the replies it paid for still serve.
         begun = {key[2] for key in list(self._chat.answered) if key[:2] == ("program", history.number)}
         return [each for each in [*offered, *self._known] if each.name in begun][:1] or list(dict.fromkeys(offered))
 
     def propose(self, request: Request, history: History, rng: np.random.Generator) -> list[Program]:
-        framework, front = request.framework or ANY, history.best_of(history.trials)
-        own = history.within(request.framework)
-        best = history.best_of(own)
-        parents = list(request.parents) or ([best[rng.integers(len(best))]] if best else [])
-        widths = np.linalg.norm(np.diff(history.points(front), axis=0), axis=1)
-        gaps = [{"between": front[index : index + 2]} for index in np.argsort(-widths)[:2].tolist()]
-        aims = [*gaps[:1], *({"objective": objective} for objective in history.objectives), *gaps[1:]]
-        blind = request.operation == "sample"
-        facts = {"framework": framework, "front": [] if blind else front, "trials": [] if blind else own}
+        framework = request.framework or ANY
+        if request.operation:
+            prompts = [self._prompts("offspring", operation=request.operation, parents=request.parents)]
+        else:
+            prompts = [self._prompts("program", **facts) for facts in self._briefs(request, history, rng)]
         questions = [
-            Question(
-                ("program", history.number, framework.name, index),
-                self._prompts(
-                    "program", **facts, parents=[] if blind else parents, aim=aims[(history.number + index) % len(aims)]
-                ),
-                PROGRAM,
-                long=True,
-            )
-            for index in range(self._settings.candidates)
+            Question(("program", history.number, framework.name, index), prompt, PROGRAM, long=True)
+            for index, prompt in enumerate(prompts)
         ]
         replies = self._chat.ask(questions)
         programs = [program for reply in replies if (program := _program(reply, framework.name))]
         self._excuses[history.number] = "the LLM repeated earlier programs" if programs else _excuse(replies)
-        seen = {trial.program.identity for trial in history.trials}
-        return list({each.identity: each for each in programs if each.identity not in seen}.values())
+        return list({each.identity: each for each in programs if each.identity not in history.claimed}.values())
+
+    def _briefs(self, request: Request, history: History, rng: np.random.Generator) -> list[dict[str, Any]]:
+        """One for each candidate. They differ in their aim: a gap in the front, or one objective."""
+        front, own = history.leaders, history.within(request.framework)
+        best = history.best_of(own)
+        parents = [best[rng.integers(len(best))]] if best else []
+        widths = np.linalg.norm(np.diff(history.points(front), axis=0), axis=1)
+        gaps = [{"between": front[index : index + 2]} for index in np.argsort(-widths)[:2].tolist()]
+        aims = [*gaps[:1], *({"objective": objective} for objective in history.objectives), *gaps[1:]]
+        facts = {"framework": request.framework or ANY, "front": front, "trials": own, "parents": parents}
+        return [facts | {"aim": aims[(history.number + i) % len(aims)]} for i in range(self._settings.candidates)]
 
     def excuse(self, history: History) -> str:
         return self._excuses[history.number]
@@ -108,7 +108,7 @@ class LLMProposer:
         details = ""
         if failure.status not in ("timeout", "memory"):
             made_up = self._problem.stand_in or scrambled(self._problem.search[0], np.random.default_rng(0))
-            rehearsal = measure(program, self._problem, [made_up], self._runner).result
+            rehearsal = measure(program, self._problem, [made_up], self._machines).result
             details = rehearsal.error if rehearsal.cause == failure.cause else ""
         cause = _harmless(failure.cause, program.source)
         line = re.search(r" at line (\d+)$", cause)

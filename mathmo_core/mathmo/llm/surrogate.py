@@ -32,7 +32,7 @@ class LLMSurrogate:
             return {}
         names = [objective.name for objective in history.objectives]
         related = [trial for trial in history.succeeded if trial.program.framework == programs[0].framework]
-        facts = {"names": names, "front": history.best_of(history.trials), "related": related or history.succeeded}
+        facts = {"names": names, "front": history.leaders, "related": related or history.succeeded}
         form = schema(**dict.fromkeys(names, "number"))
         questions = [
             Question(

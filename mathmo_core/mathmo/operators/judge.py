@@ -8,6 +8,7 @@ from mathmo import equations
 from mathmo.objective import INTERPRETABILITY, Objective
 from mathmo.program import Program
 from mathmo.structure import Structure
+from mathmo.trial import Trial
 
 REFERENCE_EFFORTS = (15, 60, 240)
 """The reference set: a one-line model, a small system of equations, and a page of them."""
@@ -28,13 +29,19 @@ def reading_effort(structure: Structure | None) -> int:
 class StructureJudge:
     """MOSE's score with a rule for the preference: a model beats a reference by the ratio of their reading efforts."""
 
+    def __init__(self, efforts: Sequence[int] = REFERENCE_EFFORTS) -> None:
+        self.efforts = efforts
+
     @staticmethod
     def can_score(objective: Objective) -> bool:
         return objective == INTERPRETABILITY
 
     def score(self, objective: Objective, program: Program, structure: Structure | None) -> float:
         effort = reading_effort(structure)
-        return sum(reference / (reference + effort) for reference in REFERENCE_EFFORTS) / len(REFERENCE_EFFORTS)
+        return sum(reference / (reference + effort) for reference in self.efforts) / len(self.efforts)
+
+    def against(self, references: Sequence[Trial]) -> "StructureJudge":
+        return StructureJudge([reading_effort(trial.structure) for trial in references])
 
 
 def blend(judged: Mapping[str, float], choices: Sequence[tuple[str, str]]) -> dict[str, float]:

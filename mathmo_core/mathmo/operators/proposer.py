@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -11,9 +11,9 @@ from mathmo.family import Choice, Family, Range, Settings
 from mathmo.program import Framework, Program
 from mathmo.trial import Result, Trial
 
-CANDIDATES, ATTEMPTS = 16, 400
+CANDIDATES, ATTEMPTS, ATTEMPTS_FOR_ONE = 16, 40, 200
 OPERATIONS = ("sample", "mutate", "mutate", "cross")
-Options = Iterator[tuple[Family, Settings]]
+Options = Iterable[tuple[Family, Settings]]
 
 
 class FamilyProposer:
@@ -25,24 +25,16 @@ class FamilyProposer:
 
     def propose(self, request: Request, history: History, rng: np.random.Generator) -> list[Program]:
         families = [family for family in self.families if request.framework in (None, family.framework)]
-        seen = {trial.program.identity for trial in history.trials}
         seed = int(rng.integers(2**31))
-
-        def fresh(options: Options) -> Iterator[Program]:
-            for family, settings in options:
-                if (program := family.program(settings, history.succeeded)) and program.identity not in seen:
-                    seen.add(program.identity)
-                    seeded = {"seed": seed} if "seed" in program.settings else {}
-                    yield dataclasses.replace(program, settings={**program.settings, **seeded})
-
-        if request.operation:
-            return list(itertools.islice(fresh(_offspring(families, request, rng)), CANDIDATES))
-        # A job that is still running may have taken a start, and then this one takes the next.
-        running = sum(other.framework == request.framework for other in history.pending)
-        opening = list(fresh(iter(_starts(families))))
-        if len(opening) > running:
-            return opening[running : running + 1]
-        return list(itertools.islice(fresh(_variations(families, history, rng)), CANDIDATES))
+        if not request.operation:
+            programs = _fresh(_starts(families), history, 1) or _fresh(_variations(families, history, rng), history)
+        else:
+            stages = _offspring(families, request, rng)
+            programs = next(filter(None, (_fresh(options, history) for options in stages)), [])
+        return [
+            dataclasses.replace(each, settings={**each.settings, "seed": seed}) if "seed" in each.settings else each
+            for each in programs
+        ]
 
     def repair(self, program: Program, failure: Result) -> None:
         return None
@@ -51,52 +43,79 @@ class FamilyProposer:
         return None
 
 
-def members(family: Family, trials: Sequence[Trial]) -> list[Trial]:
+def _members(family: Family, trials: Sequence[Trial]) -> list[Trial]:
     return [trial for trial in trials if (trial.program.origin, trial.program.name) == ("family", family.name)]
 
 
-def _starts(families: Sequence[Family]) -> list[tuple[Family, Settings]]:
+def _fresh(options: Options, history: History, count: int = CANDIDATES) -> list[Program]:
+    """Distinct programs that no job has claimed."""
+    found, met = dict[str, Program](), set[str]()
+    for attempt, (family, settings) in enumerate(options):
+        if len(found) == count or attempt >= (ATTEMPTS if found else ATTEMPTS_FOR_ONE):
+            break
+        if (option := f"{family.name} {settings}") not in met:
+            met.add(option)
+            if (program := family.program(settings, history.succeeded)) and program.identity not in history.claimed:
+                found.setdefault(program.identity, program)
+    return list(found.values())
+
+
+def _starts(families: Sequence[Family]) -> Options:
     """Every family's first start, then every family's second, and so on."""
     ranked = [(rank, family, start) for family in families for rank, start in enumerate(family.starts)]
     return [(family, start) for _, family, start in sorted(ranked, key=lambda entry: entry[0])]
 
 
+def _variations(families: Sequence[Family], history: History, rng: np.random.Generator) -> Options:
+    """Of each family's own front, and most often across its widest gaps."""
+    gaps = [_gaps(history.best_of(history.members(family.name)), history, rng) for family in families]
+    while True:
+        index = int(rng.integers(len(families)))
+        yield families[index], _child(families[index], *next(gaps[index]), OPERATIONS[rng.integers(4)], rng)
+
+
+def _gaps(front: Sequence[Trial], history: History, rng: np.random.Generator) -> Iterator[tuple[Settings, Settings]]:
+    """Neighbours on a sorted front, drawn by the width of the gap between them, in either order."""
+    settings = [trial.program.settings for trial in front] or [{}]
+    if len(settings) == 1:
+        yield from itertools.repeat((settings[0], settings[0]))
+    edges = np.cumsum(np.linalg.norm(np.diff(history.points(front), axis=0), axis=1) + 1e-9)
+    while True:
+        left = int(edges.searchsorted(edges[-1] * rng.random()))
+        yield (settings[left], settings[left + 1]) if rng.random() < 0.5 else (settings[left + 1], settings[left])
+
+
+def _offspring(families: Sequence[Family], request: Request, rng: np.random.Generator) -> Iterator[Options]:
+    """What a strategy asks for by name, and then what to fall back on if that gives nothing new."""
+
+    def children() -> Options:
+        while True:
+            family = kin[rng.integers(len(kin))]
+            settings = [trial.program.settings for trial in _members(family, request.parents)]
+            operation = OPERATIONS[rng.integers(1, 4)] if request.operation == "improve" else str(request.operation)
+            yield family, _child(family, settings[-1], settings[0], operation, rng)
+
+    kin = [family for family in families if _members(family, request.parents)]
+    others = [family for family in families if family not in kin]
+    # An LLM that is asked for a better program may change its approach, and so may this.
+    afresh = request.operation == "differ" or (request.operation == "improve" and rng.random() < 1 / len(OPERATIONS))
+    if kin and not afresh:
+        yield children()
+    yield from (_samples(among, rng) for among in (others, kin) if among)
+
+
 def _samples(families: Sequence[Family], rng: np.random.Generator) -> Options:
     """Without feedback. A family's starts come first, as they are what is known before any trial."""
-    for _ in range(ATTEMPTS):
-        family = families[rng.integers(len(families))]
-        yield from ((family, start) for start in family.starts)
-        yield family, _child(family, {}, {}, "sample", rng)
-
-
-def _offspring(families: Sequence[Family], request: Request, rng: np.random.Generator) -> Options:
-    """What a strategy asks for by name, and samples if that gives nothing new."""
-    kin = [family for family in families if members(family, request.parents)]
-    # An LLM that is asked for a better program may change its approach, and so may this.
-    afresh = request.operation == "differ" or (request.operation == "improve" and rng.choice(OPERATIONS) == "sample")
-    for _ in range(ATTEMPTS if kin and not afresh else 0):
-        family = kin[rng.integers(len(kin))]
-        settings = [trial.program.settings for trial in members(family, request.parents)]
-        operation = rng.choice(OPERATIONS[1:]) if request.operation == "improve" else request.operation
-        yield family, _child(family, settings[-1], settings[0], str(operation), rng)
-    yield from _samples([family for family in families if family not in kin] or families, rng)
-    yield from _samples(families, rng)
-
-
-def _variations(families: Sequence[Family], history: History, rng: np.random.Generator) -> Options:
-    """Of each family's own front."""
-    best = [history.best_of(members(family, history.trials)) for family in families]
-    points = [history.points(trials) for trials in best]
-    for _ in range(ATTEMPTS):
+    starts = [iter(family.starts) for family in families]
+    while True:
         index = int(rng.integers(len(families)))
-        sides = _across_a_gap(points[index], rng) if best[index] else ()
-        first, second = [best[index][side].program.settings for side in sides] or ({}, {})
-        yield families[index], _child(families[index], first, second, rng.choice(OPERATIONS), rng)
+        yield from ((families[index], start) for start in starts[index])
+        yield families[index], _child(families[index], {}, {}, "sample", rng)
 
 
 def _child(family: Family, first: Settings, second: Settings, operation: str, rng: np.random.Generator) -> Settings:
     part = {"restructure": Choice, "tune": Range}.get(operation, object)
-    part = part if any(isinstance(axis, part) for axis in family.space.values()) else object
+    mutable = [name for name, axis in family.space.items() if isinstance(axis, part)] or family.space
     child = {}
     for name, axis in family.space.items():
         if operation == "sample" or name not in first or name not in second:  # a family may change between trials
@@ -104,16 +123,5 @@ def _child(family: Family, first: Settings, second: Settings, operation: str, rn
         elif operation == "cross" and first is not second:
             child[name] = axis.cross(first[name], second[name], rng)
         else:
-            child[name] = (
-                axis.mutate(first[name], rng) if isinstance(axis, part) and rng.random() < 0.5 else first[name]
-            )
+            child[name] = axis.mutate(first[name], rng) if name in mutable and rng.random() < 0.5 else first[name]
     return child
-
-
-def _across_a_gap(front: np.ndarray, rng: np.random.Generator) -> tuple[int, int]:
-    """Two neighbours on a sorted front, drawn by the width of the gap between them, in either order."""
-    if len(front) == 1:
-        return 0, 0
-    widths = np.linalg.norm(np.diff(front, axis=0), axis=1) + 1e-9
-    left = int(rng.choice(len(widths), p=widths / widths.sum()))
-    return (left, left + 1) if rng.random() < 0.5 else (left + 1, left)

@@ -9,7 +9,7 @@ from mathmo.algorithm.history import History, Request
 from mathmo.objective import Objective
 from mathmo.program import Framework, Program
 from mathmo.structure import Structure
-from mathmo.trial import Result
+from mathmo.trial import Result, Trial
 
 
 class Proposer(Protocol):
@@ -34,3 +34,6 @@ class Surrogate(Protocol):
 class Judge(Protocol):
     def score(self, objective: Objective, program: Program, structure: Structure | None) -> float:
         """How often, from 0 to 1, the model is preferred to those of a fixed reference set."""
+
+    def against(self, references: Sequence[Trial]) -> "Judge":
+        """The same judge with another reference set."""

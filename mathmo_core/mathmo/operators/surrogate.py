@@ -1,17 +1,19 @@
 """The built-in surrogate: for each family, a Gaussian process from settings to objectives."""
 
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
 
 from mathmo.algorithm.history import History
 from mathmo.family import Family
-from mathmo.operators.proposer import members
 from mathmo.program import Program
 
-DRAWS, RECENT = 8, 100
+DRAWS, RECENT = 16, 100
+FLOOR = -0.1
+"""A draw beats the best value so far by at most this, or hopes of a new extreme would outbid every gap."""
 # Prior variances on the unit scale. The trend carries effects such as effort on time, and the bumps the rest.
-TREND, BUMPS, NOISE, BUMP_WIDTH = 0.1, 0.01, 0.001, 0.5
+TREND, BUMPS, NOISE, BUMP_WIDTH = 0.02, 0.004, 0.0005, 0.5
 
 
 class Regression:
@@ -20,16 +22,16 @@ class Regression:
 
     def predict(self, programs: Sequence[Program], history: History, rng: np.random.Generator) -> dict[str, np.ndarray]:
         # All candidates share the draws, so that luck does not rank them.
-        half = rng.standard_normal((DRAWS // 2, len(history.objectives)))
-        deviations, predictions = np.vstack([half, -half]), {}
+        quantiles = [NormalDist().inv_cdf((index + 0.5) / DRAWS) for index in range(DRAWS)]
+        deviations, predictions = np.transpose([rng.permutation(quantiles) for _ in history.objectives]), {}
         for family in self.families:
             wanted = [program for program in programs if (program.origin, program.name) == ("family", family.name)]
-            known = members(family, history.trials)[-RECENT:]
+            known = history.members(family.name)[-RECENT:]
             if wanted and known and history.succeeded:
                 seen = _features(family, [trial.program for trial in known])
                 means, spreads = posterior(seen, history.points(known), _features(family, wanted))
                 for program, mean, spread in zip(wanted, means, spreads, strict=True):
-                    predictions[program.identity] = mean + spread * deviations
+                    predictions[program.identity] = np.maximum(mean + spread * deviations, FLOOR)
         return predictions
 
 
@@ -40,7 +42,7 @@ def posterior(seen: np.ndarray, targets: np.ndarray, wanted: np.ndarray) -> tupl
     between = _covariance(seen, wanted)
     weights = np.linalg.solve(_covariance(seen, seen) + NOISE * np.eye(len(seen)), between)
     variances = np.diag(_covariance(wanted, wanted)) - (weights * between).sum(axis=0)
-    return level + weights.T @ (targets - level), np.sqrt(np.maximum(variances, 0))
+    return level + weights.T @ (targets - level), np.sqrt(np.maximum(variances, 0) + NOISE)
 
 
 def _covariance(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -41,12 +41,12 @@ def front(run: Run, x: Objective | None, y: Objective, split: Split = "search") 
     places, axes = {"x": np.arange(1.0, len(results) + 1)}, {"x": axis("x", "trial")}
     for name, objective in [(name, objective) for name, objective in (("x", x), ("y", y)) if objective and results]:
         values = np.array([result.scores.values[objective.name] for _, result in results])
-        places[name], axes[name] = _place(name, objective, values)
+        places[name], axes[name] = place(name, objective, values)
         if objective.scale == "linear":  # one wild trial would squash the rest into a line
             kept &= objective.sign * values <= pareto.fence(objective.sign * values, reach=6)
     rows = [
         {
-            **{name: float(place[index]) for name, place in places.items()},
+            **{name: float(where[index]) for name, where in places.items()},
             **{"id": trial.id, "framework": framework_of(trial), "front": trial.id in leaders, "best": trial is best},
             "scores": ", ".join(f"{name} {number(name, value)}" for name, value in result.scores.values.items()),
         }
@@ -73,7 +73,7 @@ def front(run: Run, x: Objective | None, y: Objective, split: Split = "search") 
     return chart(title, rows, *layers, ring | {"transform": [{"filter": "datum.best"}]}, points, height=380)
 
 
-def _place(field: str, objective: Objective, values: np.ndarray) -> tuple[np.ndarray, Spec]:
+def place(field: str, objective: Objective, values: np.ndarray) -> tuple[np.ndarray, Spec]:
     best = objective.sign * (objective.sign * values).min()
     if objective.scale == "gap" and best:
         shares = 100 * abs(values - best) / abs(best)

@@ -129,8 +129,8 @@ class Forked(Process):
             os.kill(self._pid, number)  # the pid stays ours until we ask the template to reap it
 
     def _read(self) -> bytes | None:
-        if not self._poll.poll(1000 * TICK):
-            asleep = self._states() == {"S"}
+        if not self._poll.poll(1000 * TICK * (10 if self._naps > 1 else 1)):  # a known sleeper needs little watching
+            asleep = self._naps > 1 or self._states() == {"S"}
             if not self._poll.poll(0):
                 self._naps += asleep
                 return None

@@ -43,7 +43,10 @@ class Failure(Exception):
     def __init__(self, status: Status, cause: str, detail: str = "") -> None:
         cause, detail = (text[:2000].encode(errors="replace").decode() for text in (cause, detail))
         super().__init__(f"{cause}: {detail}" if detail else cause)
-        self.status, self.cause = status, cause
+        self.status, self.cause, self._detail = status, cause, detail
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.status, self.cause, self._detail)  # to come back from a worker
 
 
 class Raised(Failure):

@@ -8,7 +8,7 @@ import pyarrow as pa
 from mathmo.errors import InputError
 
 MINUS, SPACES = "\u2212", " \u00a0\u202f'\u2019"
-MISSING = ("", "-", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none")
+MISSING = ("", "-", "--", ".", "?", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none")
 
 
 def _spelling(decimal: str, thousands: str) -> str:

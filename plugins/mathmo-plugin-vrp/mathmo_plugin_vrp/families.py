@@ -6,7 +6,7 @@ CONSTRUCTION = Framework("construction", "Build routes in one greedy pass.")
 RUIN = Framework("ruin and recreate", "Remove some stops, put them back greedily, and keep what is better.")
 ROUTING = Framework("OR-Tools routing", "The routing solver of OR-Tools.")
 PYVRP = Framework("PyVRP", "The iterated local search of PyVRP.")
-INTEGER_PROGRAMMING = Framework("integer programming", "A linear model with integer variables.")
+INTEGER_PROGRAMMING = Framework("integer programming", "A linear model with integer variables.", slow=True)
 
 PROGRAMS = "mathmo_plugin_vrp.programs"
 

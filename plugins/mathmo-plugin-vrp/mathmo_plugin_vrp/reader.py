@@ -13,7 +13,7 @@ from vrplib.parse import parse_solution, parse_vrplib
 import mathmo
 from mathmo import Infeasible, InputError, Instance, tables
 
-from .problem import Places, check, check_size, length, straight_lines
+from .problem import MOST_STOPS, Places, check, check_size, length, straight_lines
 
 DEMAND = ("demand", "demands", "quantity", "qty", "load", "weight")
 ROUNDING: dict[str, Any] = {"EUC_2D": lambda lengths: np.floor(lengths + 0.5), "CEIL_2D": np.ceil, "FLOOR_2D": np.floor}
@@ -22,10 +22,12 @@ UNDERSTOOD |= {"edge_weight", "edge_weight_type", "edge_weight_format", "display
 
 
 def read_stops(file: Any, capacity: float | None) -> Instance:
-    text = "" if tables.is_table(file) else tables.read_text(file)
+    text = "" if tables.is_table(file) else tables.read_text(file, opening=True)
     if not re.search("(?i)_SECTION", text) and not str(file).lower().endswith(".vrp"):
-        return _from_table(tables.read_table(file), capacity)
-    instance = _from_vrplib(tables.name_of(file), text, capacity)
+        return _from_table(tables.read_table(file, limits=tables.Limits(MOST_STOPS + 1)), capacity)
+    if dimension := re.search(r"(?i)DIMENSION\s*:\s*(\d{1,18})", text):
+        check_size(tables.name_of(file), int(dimension[1]) - 1)
+    instance = _from_vrplib(tables.name_of(file), tables.read_text(file), capacity)
     with contextlib.suppress(InputError, Infeasible, ValueError):  # CVRPLIB publishes its best routes as NAME.sol
         routes = parse_solution(tables.read_text(Path(file).with_suffix(".sol")))["routes"]
         if capacity in (None, instance.inputs["capacity"]):
@@ -34,8 +36,6 @@ def read_stops(file: Any, capacity: float | None) -> Instance:
 
 
 def _from_vrplib(name: str, text: str, capacity: float | None) -> Instance:
-    if dimension := re.search(r"(?i)DIMENSION\s*:\s*(\d{1,18})", text):
-        check_size(name, int(dimension[1]) - 1)
     try:
         fields = parse_vrplib(re.sub(r"(?im)^\s*comment\s*:.*", "", text).upper(), compute_edge_weights=False)
         # Ignoring time windows or a limit on length would give routes that the user cannot drive.

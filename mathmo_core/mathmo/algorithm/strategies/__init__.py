@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from mathmo.algorithm.history import History, Request
-from mathmo.algorithm.strategies import flat, funsearch, meoh, naive, paper, random
+from mathmo.algorithm.strategies import flat, funsearch, gain, meoh, naive, paper, random
 from mathmo.program import Framework
 
-Strategy = Callable[[Sequence[Framework], History, np.random.Generator], Request]
+Strategy = Callable[[Sequence[Framework], History, np.random.Generator], Sequence[Request]]
+"""The candidates of all its requests are screened together."""
 
 STRATEGIES: dict[str, Strategy] = {
+    "gain": gain.choose,
     "paper": paper.choose,
     "random": random.choose,
     "flat": flat.choose,

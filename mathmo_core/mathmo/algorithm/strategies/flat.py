@@ -8,5 +8,5 @@ from mathmo.algorithm.history import History, Request
 from mathmo.program import Framework
 
 
-def choose(frameworks: Sequence[Framework], history: History, rng: np.random.Generator) -> Request:
-    return Request()
+def choose(frameworks: Sequence[Framework], history: History, rng: np.random.Generator) -> list[Request]:
+    return [Request()]

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import softmax
 
 from mathmo.algorithm.history import History, Request
+from mathmo.algorithm.strategies.softmax import draw
 from mathmo.program import Framework
 from mathmo.trial import Trial
 
@@ -13,17 +13,17 @@ from mathmo.trial import Trial
 ISLANDS, SEEDS, RESET_EVERY, TEMPERATURE = 2, 3, 12, 0.1
 
 
-def choose(frameworks: Sequence[Framework], history: History, rng: np.random.Generator) -> Request:
+def choose(frameworks: Sequence[Framework], history: History, rng: np.random.Generator) -> list[Request]:
     trials = history.pulls(None)
     scores = dict(zip((trial.id for trial in trials), history.rewards(trials).mean(axis=1), strict=True))
     # Islands take turns, so that a trial's number tells which one it belongs to.
     island = _islands(trials, scores)[history.number % ISLANDS]
     if not island or history.number <= SEEDS * ISLANDS:
-        return Request(operation="sample", screened=False)
+        return [Request(operation="sample", screened=False)]
     levels = np.unique([scores[trial.id] for trial in island])
-    drawn = rng.choice(levels, min(2, len(levels)), replace=False, p=softmax(levels / TEMPERATURE))
+    drawn = levels[draw(levels / TEMPERATURE, 2, rng)]
     parents = [_short_one([trial for trial in island if scores[trial.id] == level], rng) for level in sorted(drawn)]
-    return Request(None, parents, "improve", screened=False)
+    return [Request(None, parents, "improve", screened=False)]
 
 
 def _islands(trials: Sequence[Trial], scores: dict[str, float]) -> list[list[Trial]]:
@@ -40,4 +40,4 @@ def _islands(trials: Sequence[Trial], scores: dict[str, float]) -> list[list[Tri
 
 def _short_one(group: Sequence[Trial], rng: np.random.Generator) -> Trial:
     lengths = np.array([len(trial.program.source) for trial in group])
-    return group[rng.choice(len(group), p=softmax(-lengths / max(lengths.max(), 1)))]
+    return group[draw(-lengths / max(lengths.max(), 1), 1, rng)[0]]

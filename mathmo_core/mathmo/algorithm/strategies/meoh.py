@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import softmax
 
 from mathmo import pareto
 from mathmo.algorithm.history import History, Operation, Request
+from mathmo.algorithm.strategies.softmax import draw
 from mathmo.program import Framework
 from mathmo.trial import Trial
 
@@ -17,16 +17,16 @@ POPULATION = 5
 ROTATION: list[tuple[Operation, int]] = [("differ", 2), ("cross", 2), ("restructure", 1), ("tune", 1)]
 
 
-def choose(frameworks: Sequence[Framework], history: History, rng: np.random.Generator) -> Request:
+def choose(frameworks: Sequence[Framework], history: History, rng: np.random.Generator) -> list[Request]:
     working, population = [trial for trial in history.pulls(None) if trial.ok], list[Trial]()
     for end in range(POPULATION, len(working) + 1, POPULATION):
         merged = population + working[end - POPULATION : end]
         population = [merged[index] for index in np.argsort(-fitness(merged, history), kind="stable")[:POPULATION]]
     if not population:
-        return Request(operation="sample", screened=False)
+        return [Request(operation="sample", screened=False)]
     operation, count = ROTATION[history.number % len(ROTATION)]
-    drawn = rng.choice(POPULATION, count, replace=False, p=softmax(fitness(population, history)))
-    return Request(None, [population[index] for index in drawn], operation, screened=False)
+    drawn = draw(fitness(population, history), count, rng)
+    return [Request(None, [population[index] for index in drawn], operation, screened=False)]
 
 
 def fitness(trials: Sequence[Trial], history: History) -> np.ndarray:

@@ -8,5 +8,5 @@ from mathmo.algorithm.history import History, Request
 from mathmo.program import Framework
 
 
-def choose(frameworks: Sequence[Framework], history: History, rng: np.random.Generator) -> Request:
-    return Request(frameworks[rng.integers(len(frameworks))])
+def choose(frameworks: Sequence[Framework], history: History, rng: np.random.Generator) -> list[Request]:
+    return [Request(frameworks[int(rng.integers(len(frameworks)))])]

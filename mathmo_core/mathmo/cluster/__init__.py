@@ -1,0 +1,1 @@
+"""Trials on a Dask cluster. Nothing here loads without `--scheduler`."""

@@ -14,6 +14,9 @@ from scripted import Scripted
 
 import mathmo
 from mathmo import SECONDS, Instance
+from mathmo.evaluation import machines_for, measure
+from mathmo.registry import Registry
+from mathmo.settings import Settings
 
 
 @pytest.fixture(scope="module")
@@ -90,6 +93,19 @@ def test_workers_are_confined_and_get_inputs_once_but_no_answer_or_key(cluster, 
     assert not [text for text in forbidden if text in b"".join(sent)]
     thief = toys.program(f"def solve(target): return float(open({str(secret)!r}).read())")
     assert "PermissionError" in mathmo.evaluate(problem, program=thief, scheduler=cluster.address).search.error
+
+
+def test_a_trial_that_is_dropped_frees_its_worker(cluster):
+    problem, endless = toys.guessing(), toys.program("import time\ndef solve(target): time.sleep(999)")
+
+    def programs():
+        return sum(len(worker.children(recursive=True)) for worker in cluster.workers) - 1  # less the template
+
+    with machines_for(problem, Registry(), Settings(scheduler=cluster.client)) as machines:
+        with machines.pool(1) as pool:
+            pool.submit(measure, endless, problem, problem.search, machines)
+            toys.wait_until(lambda: programs() == 1)
+        toys.wait_until(lambda: programs() == 0 and not any(cluster.client.processing().values()), 20)
 
 
 def test_a_killed_host_leaves_nothing_on_the_cluster(cluster):

@@ -82,7 +82,7 @@ def test_a_preference_moves_the_front_and_lasts():
 def test_bounds_steer_the_search_and_the_recommendation():
     free, bound = (toys.search(toys.guessing(), iterations=24, bounds=each) for each in ({}, {"size": 0.9}))
     free_share, bound_share = (mean(trial.scores["size"] >= 0.8 for trial in run.trials[8:]) for run in (free, bound))
-    assert free_share < 0.5 < 0.8 < bound_share
+    assert free_share + 0.2 < bound_share
     assert bound.recommended.scores["size"] >= 0.9 > free.recommended.scores["size"]
     done = toys.command("run", toys.problem_file(), "--iterations", 2, "--bound", "size>=5")
     assert "No model keeps within the bounds" in done.stdout

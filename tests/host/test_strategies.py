@@ -81,7 +81,7 @@ def test_structure_and_parameters_change_apart(operation, kept):
     assert {child.settings[kept] for child in children} == {parent.program.settings[kept]}
 
 
-@pytest.mark.parametrize(("number", "left", "tried"), [(3, 9, False), (3, 1, True), (7, 9, True)])
+@pytest.mark.parametrize(("number", "left", "tried"), [(9, 9, False), (3, 1, True), (10, 9, True)])
 def test_a_slow_framework_waits_but_gets_its_turn(number, left, tried):
     trials = [toys.trial(1, "quick", error=1, size=1), toys.trial(2, "other", error=2, size=2)]
     history = History(OBJECTIVES, trials, number=number, left=left)

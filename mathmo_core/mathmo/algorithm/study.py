@@ -59,6 +59,7 @@ class Study:
             name, elapsed = (f"{name}-{number}", self.elapsed()) if number else (name, 0.0)
             trial = Trial(name, number, program, evaluation.result, elapsed=elapsed, **details)
             self.run.record(trial, "search", evaluation)
+            self._claimed.add(program.identity)
             self.announce(trial)
         return trial
 

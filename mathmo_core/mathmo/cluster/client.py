@@ -9,6 +9,7 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from distributed import Client, KilledWorker, Security
+from distributed.client import ClosedClientError
 
 from mathmo.cluster.station import Delivery, Janitor, Parcel, Station, pack, trial
 from mathmo.errors import InputError, Stopped
@@ -37,12 +38,13 @@ class Cluster(Machines):
             except Exception as error:
                 advice = "The scheduler and the workers must be running, with this version of mathmo[cluster]."
                 raise InputError(f"The cluster cannot take the work: {error}. {advice}") from None
+            cleanup.callback(self._closed.set)
+            threading.Thread(target=self._take_census, daemon=True).start()
+            self._workers()
             self._cleanup = cleanup.pop_all()
-        threading.Thread(target=self._take_census, daemon=True).start()
 
     def close(self) -> None:
         self.cancelled.set()
-        self._closed.set()
         self._cleanup.close()
 
     def _withdraw(self, unregister: Any) -> None:
@@ -54,13 +56,16 @@ class Cluster(Machines):
         return max(1, sum(self._threads.values()))
 
     def timekeeper(self) -> str:
-        while self._timekeeper not in (workers := self._threads):
-            if workers:
-                self._timekeeper = min(workers)
-            else:
-                self._check()
-                self.cancelled.wait(TICK)
+        if self._timekeeper not in (workers := self._workers()):
+            self._timekeeper = min(workers)
         return self._timekeeper
+
+    def _workers(self) -> list[str]:
+        """Waits until there is one."""
+        while not (workers := list(self._threads)):
+            self._check()
+            self.cancelled.wait(TICK)
+        return workers
 
     def _take_census(self) -> None:
         """Workers come and go, as they do under a batch queue."""
@@ -85,7 +90,10 @@ class Cluster(Machines):
         self._check()
         parcels, done = list(map(self._parcel, order.instances)), threading.Event()
         arguments = self._name, order.program, parcels, order.stand_in and self._parcel(order.stand_in), order.timed
-        future = self._client.submit(trial, *arguments, pure=False, workers=worker)
+        try:
+            future = self._client.submit(trial, *arguments, pure=False, workers=worker)
+        except ClosedClientError:
+            raise Stopped(LOST) from None
         future.add_done_callback(lambda _: done.set())
         try:
             while not done.wait(TICK):

@@ -13,6 +13,8 @@ from mathmo.algorithm.strategies import paper
 from mathmo.program import Framework
 
 PARENTS = 6
+PATIENCE = 3
+"""A slow framework waits for this many trials for each framework that there is."""
 
 
 def choose(frameworks: Sequence[Framework], history: History, rng: np.random.Generator) -> list[Request]:
@@ -22,7 +24,7 @@ def choose(frameworks: Sequence[Framework], history: History, rng: np.random.Gen
     untried = [each for each in frameworks if each not in begun and not history.within(each)]
     # The slow ones wait for the others to build a front, but not so long that they miss their turn.
     waiting = [each for each in untried if each.slow]
-    if history.number > 2 * len(frameworks) or history.left <= len(untried) or len(waiting) == len(frameworks):
+    if history.number > PATIENCE * len(frameworks) or history.left <= len(untried) or len(waiting) == len(frameworks):
         waiting = []
     if due := [each for each in untried if each not in waiting]:
         return [Request(min(due, key=lambda each: each.slow))]

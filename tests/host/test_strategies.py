@@ -89,6 +89,11 @@ def test_a_slow_framework_waits_but_gets_its_turn(number, left, tried):
     assert asked == ({SLOW} if tried else {QUICK, OTHER})
 
 
+def test_many_jobs_at_the_start_spread_over_the_frameworks():
+    run = toys.search(toys.guessing(frameworks="abcd", nap=1.0), iterations=12, jobs=12)
+    assert sorted(trial.program.name for trial in run.trials) == sorted("abcd" * 3)
+
+
 def test_the_default_leaves_a_framework_that_has_nothing_to_add():
     problem = toys.guessing([toys.ERROR], frameworks=["good"])
     poor = Family("poor", Framework("poor"), "toy_family", {"guess": Range(5.0, 9.0)}, [{"guess": 5.0}])

@@ -31,7 +31,7 @@ class Search:
         self._exhausted: dict[Framework | None, int] = {}
         self._expected: dict[int, dict[str, float]] = {}
         self._first_free = 1
-        self._void: set[int] = set()
+        self._void: set[int] = set()  # iterations that found nothing to evaluate, and so do not count
 
     def has_room(self, pending: int) -> bool:
         slots = self.study.machines.slots()  # on a cluster, a few more stand ready so that no worker waits for the host
@@ -43,9 +43,8 @@ class Search:
 
     def seconds_until_cut(self) -> float | None:
         """When the time is up, trials in flight get a little longer, or all they need if no model works yet."""
-        if self.budget.seconds is None or not any(
-            trial.ok for trial in self.study.run.trials if trial.program.origin != "baseline"
-        ):
+        working = (trial for trial in self.study.run.trials if trial.ok and trial.program.origin != "baseline")
+        if self.budget.seconds is None or not any(working):
             return None
         return self.budget.seconds + max(GRACE_SECONDS, GRACE_SHARE * self.budget.seconds) - self.study.elapsed()
 

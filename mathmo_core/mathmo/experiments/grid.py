@@ -110,7 +110,7 @@ class Series:
 
     def _with_peers(self) -> Problem:
         """A peer may need a package that the problem's models may not use. Without it, the peer is left out."""
-        peers, packages, notes = [], set(self.problem.allowed), list(self.problem.notes)
+        peers, packages = [], set(self.problem.allowed)
         for peer in self.registry.peers(self.problem):
             if missing := sorted(name for name in peer.dependencies if not find_spec(name)):
                 self._say(f"{peer.name} is left out, since {missing[0]} is not installed")
@@ -118,7 +118,7 @@ class Series:
                 peers.append(peer)
                 packages |= peer.dependencies
         baselines = [*self.problem.baselines, *peers]
-        return dataclasses.replace(self.problem, baselines=baselines, packages=sorted(packages), notes=notes)
+        return dataclasses.replace(self.problem, baselines=baselines, packages=sorted(packages))
 
     def _done(self, name: str, plan: Plan) -> bool:
         if not (self.folder / name / "run.json").exists():

@@ -12,7 +12,9 @@ from mathmo.experiments import judging, screening
 from mathmo.experiments.plan import JUDGE
 from mathmo.experiments.pool import Pool
 from mathmo.objective import SECONDS
-from mathmo.summary import number
+from mathmo.run import Run
+from mathmo.summary import number, scores_line
+from mathmo.trial import Trial
 
 Row = dict[str, Any]
 OURS, PAPER, RESAMPLES = "gain", "paper", 4000
@@ -82,24 +84,18 @@ def hypervolume(pool: Pool) -> Iterator[Row]:
 
 def baselines(pool: Pool) -> Iterator[Row]:
     """B.2: for each strategy, how many of its runs have a model that is at least as good as the baseline throughout."""
+
+    def matches(run: Run, baseline: Trial) -> bool:
+        costs = pareto.costs(pool.objectives, [trial.scores for trial in [baseline, *pool.working(run)]])
+        return pareto.shortfall(costs[0], costs[1:]) >= -1e-12
+
     for trial in pool.standard.baselines:
-        if not trial.ok:
-            yield {"Baseline": trial.id, "Scores": trial.status}
-            continue
-        theirs = pareto.costs(pool.objectives, [trial.scores])
-        scores = ", ".join(f"{name} {number(name, value)}" for name, value in trial.scores.items())
-        proved = ", proved optimal" * all(trial.search.proved)
-        yield {"Baseline": trial.id, "Scores": scores + proved} | {
-            name: sum(
-                bool(
-                    (pareto.costs(pool.objectives, [each.scores for each in pool.working(run)]) <= theirs + 1e-12)
-                    .all(axis=1)
-                    .any()
-                )
-                for run in runs
-            )
-            for name, runs in pool.runs.items()
-        }
+        if trial.ok:
+            scores = scores_line(trial, pool.objectives) + ", proved optimal" * all(trial.search.proved)
+            counts = {name: sum(matches(run, trial) for run in runs) for name, runs in pool.runs.items()}
+        else:
+            scores, counts = trial.status, {}
+        yield {"Baseline": trial.id, "Scores": scores} | counts
 
 
 def instances(pool: Pool) -> Iterator[Row]:
@@ -113,17 +109,13 @@ def instances(pool: Pool) -> Iterator[Row]:
     groups = {trial.id: [trial] for trial in pool.standard.baselines if trial.ok}
     for name, runs in pool.runs.items():
         groups[name] = [best[0] for run in runs if (best := pareto.front(pool.objectives, pool.working(run)))]
+    headings = [f"{index}: {record.name}".rstrip(": ") for index, record in enumerate(records, 1)]
     for name, trials in groups.items():
-        samples = [
-            [trial.search.scores.by_instance.get(each.name, []) for each in (first, SECONDS)] for trial in trials
-        ]
-        if trials and all(len(each) == len(records) for pair in samples for each in pair):
-            yield {"Solver": name} | {
-                f"{index + 1} {record.name}".strip(): f"{number(first.name, value)}, {number(SECONDS.name, seconds)}"
-                for index, (record, (value, seconds)) in enumerate(
-                    zip(records, np.median(samples, axis=0).T, strict=True)
-                )
-            }
+        scores = [trial.search.scores.by_instance for trial in trials]
+        if scores and all(len(each.get(first.name, ())) == len(records) for each in scores):
+            medians = np.median([[each[first.name], each[SECONDS.name]] for each in scores], axis=0)
+            cells = [f"{number(first.name, value)}, {number(SECONDS.name, seconds)}" for value, seconds in medians.T]
+            yield {"Solver": name} | dict(zip(headings, cells, strict=True))
 
 
 def removal(pool: Pool) -> Iterator[Row]:

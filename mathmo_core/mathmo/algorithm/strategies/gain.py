@@ -32,4 +32,6 @@ def choose(frameworks: Sequence[Framework], history: History, rng: np.random.Gen
     front = [trial for trial in history.leaders if trial.program.framework in offered]
     parents = [front[index] for index in rng.permutation(len(front))[:PARENTS]]
     improved = [Request(offered[parent.program.framework], [parent], "improve") for parent in parents]
-    return [*map(Request, offered.values()), *improved]
+    # Before there are results to predict from, the first request wins, so parallel jobs each put another first.
+    plain, turn = list(map(Request, offered.values())), history.number % len(offered) if history.pending else 0
+    return [*plain[turn:], *plain[:turn], *improved]

@@ -101,7 +101,7 @@ def ordinary_user() -> None:
     python, packages = home / "bin/python", home / "lib" / stdlib.name / "site-packages"
     shutil.copytree(stdlib, packages.parent, ignore=shutil.ignore_patterns("site-packages", "test", "config-*"))
     shutil.copytree(sysconfig.get_path("purelib"), packages, ignore=shutil.ignore_patterns("*torch*", "*_mathmo*.pth"))
-    for package in ROOT.glob("*/mathmo*/__init__.py"):
+    for package in [*ROOT.glob("*/mathmo*/__init__.py"), *ROOT.glob("plugins/*/mathmo*/__init__.py")]:
         shutil.copytree(package.parent, packages / package.parent.name, dirs_exist_ok=True)
     shutil.copytree(ROOT / "tests", home / "tests")
     shutil.copy(ROOT / "pyproject.toml", home)

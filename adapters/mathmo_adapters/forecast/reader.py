@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from mathmo import InputError
-from mathmo.tables import labels, numbers, read_table, require_column, spelling_key
+from mathmo.tables import Limits, labels, numbers, read_table, require_column, spelling_key
 
 from .programs.working import is_running_total
-from .time_column import Times, find_times, heading, upright
+from .time_column import Times, check_steps, find_times, heading, upright
 from .timeline import Timeline, regular
 
-FEWEST_ROWS, MOST_ROWS, MOST_SERIES, MOST_CELLS = 12, 1_000_000, 50, 5_000_000
+FEWEST_ROWS, MOST_SERIES, MOST_CELLS = 12, 50, 5_000_000
 ROW_NUMBERS = r"column 1|unnamed.*|index|id|row ?(names?|numbers?)?|no\.?|#|x|t|time|step"
 
 
@@ -73,7 +73,7 @@ def read_series(
     wanted: Sequence[str] = (),
 ) -> Series:
     """Every series in the file. Stray text is an error in a column of numbers, unless only others are `wanted`."""
-    given = _filtered(read_table(file), where)
+    given = _filtered(read_table(file, limits=Limits() if where else Limits(rows=MOST_CELLS)), where)
     table = upright(given)
     turned = table is not given
     source, times = table.attrs["name"], find_times(table, time_column, date_order)
@@ -156,8 +156,7 @@ def _check_grid(source: str, timeline: Timeline, rows: np.ndarray) -> None:
         widest = int(np.diff(distinct).argmax())
         before, after = timeline.labels(distinct[widest : widest + 2])
         raise InputError(f"{source} is mostly gaps at steps of {timeline.spacing}, such as from {before} to {after}.")
-    if distinct[-1] >= MOST_ROWS:
-        raise InputError(f"{source} is over the limit of {MOST_ROWS:,} steps of time.")
+    check_steps(source, distinct[-1] + 1)
 
 
 def _spread(source: str, values: pd.DataFrame, rows: np.ndarray, groups: list[str]) -> pd.DataFrame:

@@ -19,6 +19,7 @@ EPOCHS: list[tuple[float, float, Any, str]] = [
     (1e8, 4e9, "s", "1970-01-01"),
     (1e11, 4e12, "ms", "1970-01-01"),
 ]
+MOST_STEPS = 1_000_000
 REMEDY = "give --date-order dmy or mdy"
 
 
@@ -57,11 +58,17 @@ def find_times(table: pd.DataFrame, named: str | None, order: str | None) -> Tim
     return Times(heading(column), times, [*used, *parts.values()], order)
 
 
+def check_steps(source: str, steps: int) -> None:
+    if steps > MOST_STEPS:
+        raise InputError(f"{source} is over the limit of {MOST_STEPS:,} steps of time.")
+
+
 def heading(column: Hashable) -> str:
     return f"column {column + 1}" if isinstance(column, int) else str(column)
 
 
 def _dates(table: pd.DataFrame, column: Hashable, cells: pd.Series, order: str | None) -> tuple[pd.Series, str]:
+    check_steps(table.attrs["name"], cells.nunique())  # parsing so many would take long
     return parse_dates(cells, f"{table.attrs['name']}, time column {heading(column)!r}", order, REMEDY)
 
 

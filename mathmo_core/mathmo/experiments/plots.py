@@ -33,7 +33,8 @@ def plots(pool: Pool) -> Iterator[tuple[str, Spec]]:
         yield from _screening(pool, steps)
     objective = judging.subjective(pool.objectives)
     for name, pairs in judging.proxies(pool.models, objective) if objective else ():
-        x = axis("x", name, scale={"type": "symlog" if name == "parameters" else "linear"})
+        counts = {"scale": {"type": "symlog"}, "axis": {"values": [0, 1, 10, 100, 1000, 10_000]}}
+        x = axis("x", name, "quantitative", **(counts if name == "parameters" else {}))
         dots = layer({"type": "circle", "opacity": 0.4}, x=x, y=axis("y", "the judge's score"))
         yield name.split()[-1], chart(pool.name, [{"x": a, "y": b} for a, b in pairs.tolist()], dots)
 

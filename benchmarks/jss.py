@@ -1,4 +1,4 @@
-"""The jss front against tuned CP-SAT, and on the paper's Table 4: python benchmarks/jss.py [cpsat] [paper]"""
+"""The jss front against tuned CP-SAT: python benchmarks/jss.py"""
 
 import numpy as np
 from common import main, quickest, search, table
@@ -41,16 +41,5 @@ def cpsat() -> None:
     table(["CP-SAT's workers", "Its wall seconds", "Model", "Gap to CP-SAT", "Our ms", "Sooner"], rows)
 
 
-def paper() -> None:
-    run = search("jss")
-    scores = run.front[0].search.scores.by_instance
-    rows = [
-        [instance.name, f"{instance.optimum:.0f}", f"{makespan:.0f}", f"{seconds * 1e3:.3g}"]
-        for instance, makespan, seconds in zip(run.problem.search, scores["makespan"], scores["seconds"], strict=True)
-        if instance.name in ("la12", "la26", "la27", "la34", "la35")
-    ]
-    table(["Instance", "Optimum", run.front[0].id, "ms"], rows)
-
-
 if __name__ == "__main__":
-    main(cpsat, paper)
+    main(cpsat)

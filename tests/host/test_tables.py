@@ -112,6 +112,12 @@ def test_a_bad_cell_is_named_by_its_row_in_the_file():
     np.testing.assert_array_equal(tables.numbers(table, ["z"], missing=True).ravel(), [np.nan, 3, 7])
 
 
+def test_a_spreadsheets_error_is_no_label():
+    Path("shop.csv").write_text("job,time\nA,1\n#REF!,2\nB,3\n")
+    with pytest.raises(InputError, match="row 3, column 'job': #REF! is a spreadsheet's error"):
+        tables.labels(tables.read_table("shop.csv"), "job")
+
+
 def test_a_file_past_the_limit_is_refused_unread():
     with Path("huge.csv").open("wb") as file:
         file.truncate(2 << 30)

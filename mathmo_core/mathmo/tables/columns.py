@@ -10,6 +10,8 @@ import pandas as pd
 from mathmo.errors import InputError
 from mathmo.tables.spelling import MISSING, NUMBER_LIKE
 
+SPREADSHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
+
 
 def _plain(name: Hashable) -> str:
     """In lower case, without punctuation or a unit in brackets."""
@@ -60,6 +62,8 @@ def labels(table: pd.DataFrame, column: Hashable) -> list[str]:
     cells = table[column]
     if cells.isna().any():
         raise _bad_cell(table, cells.index[cells.isna()][0], column, "the value is missing")
+    for row in cells.index[cells.isin(SPREADSHEET_ERRORS)][:1]:
+        raise _bad_cell(table, row, column, f"{cells[row]} is a spreadsheet's error, and no name")
     names = [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in cells]
     return unify(pd.Series(names, dtype="str")).tolist()
 

@@ -74,7 +74,7 @@ def result(runner):
         ("return 'ten'", "infeasible", "raised"),
         ("return None", "infeasible", "TypeError"),
         ("return float('nan')", "infeasible", "its miss is nan"),
-        ("return [1.0] * 10**7", "infeasible", "too large"),
+        ("return 'x' * 40_000_000", "infeasible", "too large"),
         ("import pandas", "forbidden", "pandas"),
         ("import mathmo", "forbidden", "mathmo"),
         ("__import__('pan' + 'das')", "forbidden", "pandas"),

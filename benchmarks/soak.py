@@ -49,10 +49,12 @@ def kills() -> None:
     """Anywhere from start-up to the report. A trial that was announced or stored must stay, byte for byte."""
     rng, environment, announced, stored = random.Random(0), private_scratch(), [], dict[Path, bytes]()
     problem = toys.problem_file("nap=0.03, test=[], frameworks='abcd'")
-    toys.command("run", problem, "--iterations", 1, "--out", "killed", env=environment)
+    start = time.perf_counter()
+    toys.command("run", problem, "--iterations", 8, "--jobs", 2, "--out", "killed", env=environment)
+    whole = time.perf_counter() - start
     for _ in range(KILLS):
         process = toys.start("resume", "killed", "--iterations", 8, "--jobs", 2, env=environment)
-        time.sleep(rng.uniform(0.3, 1.1))
+        time.sleep(whole * rng.uniform(0.3, 1))
         process.kill()
         announced += re.findall(r"(?m)^ [ +] (\S+)", process.communicate()[1])
         assert all(file.read_bytes() == stored[file] for file in stored)

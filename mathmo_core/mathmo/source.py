@@ -8,6 +8,7 @@ import re
 import symtable
 import sys
 import textwrap
+import threading
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
@@ -31,6 +32,13 @@ def fitted():
 
     return json.loads({state!r}, object_hook=restore)
 '''
+_PARSING = threading.RLock()
+
+
+def parse(source: str) -> ast.Module:
+    """One at a time, since Python 3.11 keeps one count of recursion for all threads that build trees."""
+    with _PARSING:
+        return ast.parse(source)
 
 
 def standalone(code: Code) -> str:
@@ -89,7 +97,7 @@ def _from_module(module: str) -> str:
         if spec is None or spec.origin is None:
             raise InputError(f"There is no module {name!r} to take a program from.")
         text = Path(spec.origin).read_text(encoding="utf-8")
-        tree, lines, start = ast.parse(text), text.splitlines(), 0
+        tree, lines, start = parse(text), text.splitlines(), 0
         docstring = ast.get_docstring(tree)
         for position, node in enumerate(tree.body):
             if isinstance(node, ast.ImportFrom) and node.level:
@@ -113,7 +121,7 @@ def _from_module(module: str) -> str:
 def imported_modules(source: str) -> tuple[str, ...]:
     """Every dotted name that an import statement mentions. `from a import b` gives both `a` and `a.b`."""
     names = dict[str, None]()
-    for node in ast.walk(ast.parse(source)):
+    for node in ast.walk(parse(source)):
         if isinstance(node, ast.Import):
             names.update(dict.fromkeys(alias.name for alias in node.names))
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
@@ -131,7 +139,7 @@ def _keywords(source: str) -> dict[str, ast.expr]:
     """The keyword-only parameters of `solve` or `fit`, which are a program's settings, with their defaults."""
     return {
         argument.arg: default
-        for node in ast.parse(source).body
+        for node in parse(source).body
         if isinstance(node, ast.FunctionDef) and node.name in ("solve", "fit")
         for argument, default in zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True)
         if default is not None
@@ -173,7 +181,7 @@ def without_commentary(source: str) -> str:
             wordy = isinstance(node.value, str | bytes) and (len(node.value.split()) > 2 or len(node.value) > 40)
             return ast.Constant("...") if wordy else node
 
-    tree = Silencer().visit(ast.parse(source))
+    tree = Silencer().visit(parse(source))
     for node in ast.walk(tree):
         if getattr(node, "body", None) == []:
             node.body = [ast.Pass()]  # type: ignore[attr-defined]

@@ -1,5 +1,8 @@
 import dataclasses
+import gc
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -102,3 +105,16 @@ def test_a_setting_written_into_source_stays_a_value(value):
     )
     exec(code, namespace := {})
     assert namespace["solve"](0) == (value, value, 3)
+
+
+def test_threads_can_parse_at_once():
+    gc.callbacks.append(pause := lambda *_: time.sleep(0.001))  # lets another thread in while a tree is being built
+
+    def nested(depth):
+        return nested(depth - 1) if depth else len(source.parse("x = [1 + 2]\n" * 500).body)
+
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(nested, range(12))) == [500] * 12
+    finally:
+        gc.callbacks.remove(pause)

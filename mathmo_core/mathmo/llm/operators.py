@@ -20,6 +20,7 @@ from mathmo.problem import Problem
 from mathmo.run import Run
 from mathmo.runner.machines import Machines
 from mathmo.settings import Settings
+from mathmo.source import parse
 
 REFERENCES, REFERENCE_ATTEMPTS = 3, 6
 
@@ -61,7 +62,7 @@ class Operators:
                 written = self.proposer.propose(Request(next(frameworks)), history, np.random.default_rng(0))
                 for program in written[:1]:
                     with contextlib.suppress(SyntaxError, ValueError):
-                        references.append(ast.unparse(ast.parse(program.source)))
+                        references.append(ast.unparse(parse(program.source)))
         if len(references) < REFERENCES:
             raise Stopped("The LLM wrote too few programs to serve as the reference set for the subjective criterion.")
         return references

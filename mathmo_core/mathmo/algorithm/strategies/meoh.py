@@ -10,6 +10,7 @@ from mathmo import pareto
 from mathmo.algorithm.history import History, Operation, Request
 from mathmo.algorithm.strategies.softmax import draw
 from mathmo.program import Framework
+from mathmo.source import parse
 from mathmo.trial import Trial
 
 POPULATION = 5
@@ -41,7 +42,7 @@ def fitness(trials: Sequence[Trial], history: History) -> np.ndarray:
 @lru_cache(maxsize=256)
 def _subtrees(code: str) -> frozenset[int]:
     hashes: dict[ast.AST, int] = {}
-    for node in reversed(list(ast.walk(ast.parse(code)))):  # children before their parents
+    for node in reversed(list(ast.walk(parse(code)))):  # children before their parents
         leaves = [value for _, value in ast.iter_fields(node) if not isinstance(value, ast.AST | list)]
         hashes[node] = hash((type(node), repr(leaves), *(hashes[child] for child in ast.iter_child_nodes(node))))
     return frozenset(hashes.values())

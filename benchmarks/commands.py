@@ -50,10 +50,10 @@ def timings(kind: str, rows: int) -> dict[str, str]:
         "export": both(["export", ours], lambda: mathmo.open_run(twin).export()),
         "apply": both(["apply", ours, other], lambda: mathmo.open_run(twin).apply(other)),
     }
-    # Someone's own program is compiled anew each time, so a plain one shows the host's share best.
-    packaged = {"numba", "mathmo_tpsr"}
-    plain = [trial for trial in mathmo.open_run(ours).trials if trial.ok and not trial.program.dependencies & packaged]
-    Path("mine.py").write_text(min(plain, key=lambda trial: trial.search.wall_seconds).program.code + "\n# mine\n")
+    # Someone's own kernels are compiled anew each time, so a program without any shows the host's share best.
+    working = [trial for trial in mathmo.open_run(ours).trials if trial.ok]
+    plain = min(working, key=lambda trial: ("numba" in trial.program.dependencies, trial.search.wall_seconds))
+    Path("mine.py").write_text(plain.program.code + "\n# mine\n")
     return cells | {
         "evaluate": both(
             ["evaluate", *flags, "--program", "mine.py"],

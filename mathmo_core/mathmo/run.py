@@ -77,10 +77,11 @@ class Run:
     @property
     def picks(self) -> dict[str, Trial]:
         """The other models that the kind points out, by what it calls them."""
-        working, bounds = [trial for trial in self.trials if trial.ok], self.header.settings.bounds
-        return {
-            name: pick(rule, working, self.objectives, bounds) for name, rule in self.problem.also.items() if working
-        }
+        picks = {}
+        for name, rule in self.problem.also.items():
+            if able := [trial for trial in self.trials if rule.by in trial.search.scores.everything]:
+                picks[name] = pick(rule, able, self.objectives, self.header.settings.bounds)
+        return picks
 
     @property
     def comparison(self) -> Comparison | None:

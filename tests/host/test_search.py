@@ -73,6 +73,12 @@ def test_the_rule_takes_the_best_second_objective_within_the_margin():
     assert run.recommended is min(close, key=lambda trial: trial.scores["error"])
 
 
+def test_no_model_is_pointed_out_by_a_measure_that_it_lacks():
+    problem, also = toys.guessing(), {"the shortest": Rule("terms"), "the largest": Rule("size")}
+    run = toys.search(dataclasses.replace(problem, kind=dataclasses.replace(problem.kind, also=also)), iterations=2)
+    assert {name: trial.id for name, trial in run.picks.items()} == {"the largest": "high-2"}
+
+
 def test_an_exhausted_space_ends_the_search():
     family = Family("few", Framework("few"), "toy_family", {"guess": Choice(0.1, 0.5, 0.9)})
     run = toys.search(dataclasses.replace(toys.guessing(), families=[family]), iterations=20, jobs=2)

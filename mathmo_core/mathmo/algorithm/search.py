@@ -34,8 +34,8 @@ class Search:
         self._void: set[int] = set()  # iterations that found nothing to evaluate, and so do not count
 
     def has_room(self, pending: int) -> bool:
-        slots = self.study.machines.slots()  # on a cluster, a few more stand ready so that no worker waits for the host
-        in_flight = min(self.budget.in_flight, slots + slots // 8 + (self.budget.origin == "llm"))
+        slots = self.study.machines.slots()  # on a cluster, some more stand ready so that no worker waits for the host
+        in_flight = min(self.budget.in_flight, slots + slots // 2 + (self.budget.origin == "llm"))
         return self.study.elapsed() < (self.budget.seconds or np.inf) and self._left() > 0 and pending < in_flight
 
     def _left(self) -> float:

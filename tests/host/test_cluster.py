@@ -1,3 +1,4 @@
+import contextlib
 import dataclasses
 import json
 import pickle
@@ -6,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import toys
 from clusters import Dask
@@ -99,8 +101,10 @@ def test_a_trial_that_is_dropped_frees_its_worker(cluster):
     problem, endless = toys.guessing(), toys.program("import time\ndef solve(target): time.sleep(999)")
 
     def programs():
-        return sum(len(worker.children(recursive=True)) for worker in cluster.workers) - 1  # less the template
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return sum(len(template.children()) for worker in cluster.workers for template in worker.children())
 
+    toys.wait_until(lambda: is_clear(cluster))
     with machines_for(problem, Registry(), Settings(scheduler=cluster.client)) as machines:
         with machines.pool(1) as pool:
             pool.submit(measure, endless, problem, problem.search, machines)

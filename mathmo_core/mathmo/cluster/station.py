@@ -49,8 +49,8 @@ class Station(WorkerPlugin):
         self._running: dict[Any, threading.Event] = {}
 
     def transition(self, key: Any, start: str, finish: str, **_: Any) -> None:
-        if finish == "cancelled" and (cancelled := self._running.get(key)):
-            cancelled.set()
+        if (start, finish) == ("executing", "released"):  # dropped, perhaps before its thread has begun
+            self._running.setdefault(key, threading.Event()).set()
 
     async def teardown(self, worker: Worker) -> None:
         await asyncio.to_thread(self._close)
@@ -70,9 +70,9 @@ class Station(WorkerPlugin):
             if self._closed:
                 raise Reschedule
             runner = self._runner = self._runner or Runner(self.terms)
-        delivery, self._running[key] = Delivery(runner.obstacle), threading.Event()
+        delivery, cancelled = Delivery(runner.obstacle), self._running.setdefault(key, threading.Event())
         try:
-            for answer in runner.answers(order, cancelled=self._running[key]):
+            for answer in runner.answers(order, cancelled=cancelled):
                 delivery.answers.append(dataclasses.replace(answer, worker=worker.address))
         except Failure as failure:
             delivery.failure = failure
